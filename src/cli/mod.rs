@@ -1,0 +1,156 @@
+//! Arguments in, words and an exit status out. One file a command.
+
+mod args;
+mod audit;
+mod cache;
+mod console;
+mod doctor;
+mod graph;
+mod init;
+mod mutants;
+mod progress;
+mod run;
+mod show;
+mod status;
+
+use crate::error::{Doing, Error, Result};
+use crate::manifest::{self, Experiment, Subject};
+use crate::pipeline::{Options, Study};
+use crate::sandbox;
+use args::{Cli, Command, Global, Scope};
+use clap::{CommandFactory, Parser};
+use console::Console;
+use progress::Progress;
+use std::process::ExitCode;
+
+const GATE_FAILED: u8 = 1;
+const BUG: u8 = 70;
+/// Syntax trees are walked by recursion. Untouched stack costs nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+/// What every command is given.
+struct Context {
+    global: Global,
+    console: Console,
+    progress: Progress,
+}
+
+pub fn main() -> ExitCode {
+    let Cli { global, command } = Cli::parse();
+    let context = Context { console: Console::new(global.json), progress: Progress::new(), global };
+    let report_bug = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report_bug(panic);
+        console::complain("this is a bug in mutmake; what was finished is kept");
+        std::process::exit(BUG.into());
+    }));
+    let status = start(&context, command).unwrap_or_else(|error| {
+        context.console.fail(&error);
+        error.exit_status()
+    });
+    ExitCode::from(context.console.finish().map_or_else(|error| status.max(error.exit_status()), |()| status))
+}
+
+fn start(context: &Context, command: Command) -> Result<u8> {
+    for folder in &context.global.directory {
+        std::env::set_current_dir(folder)
+            .map_err(|cause| Error::Input(format!("cannot change to {}: {cause}", folder.display())))?;
+    }
+    sandbox::catch_interrupts()?;
+    let jobs = context.global.jobs.map_or(0, usize::from);
+    let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
+    workers.map_err(std::io::Error::other).doing(|| "start the workers")?.install(|| dispatch(context, command))
+}
+
+fn dispatch(context: &Context, command: Command) -> Result<u8> {
+    match command {
+        Command::Init => init::init(context),
+        Command::Run(run) if run.dry_run => {
+            status::report(context, &run.scope, status::Detail::Work).map(|it| it.errors)
+        }
+        Command::Run(run) => run::run(context, &run),
+        Command::Status(scope) => {
+            status::report(context, &scope, status::Detail::Work).map(|it| it.errors.max(u8::from(it.stale)))
+        }
+        Command::Explain(scope) => status::report(context, &scope, status::Detail::Reasons).map(|it| it.errors),
+        Command::Graph { scope, format } => graph::graph(context, &scope, format),
+        Command::Mutants(subjects) => mutants::list(context, &Scope { subjects, ..Scope::default() }),
+        Command::Show { id, test, scope } => show::show(context, &scope, &id, test.as_deref()),
+        Command::Audit { sample, subjects } => audit::audit(context, &Scope { subjects, ..Scope::default() }, sample),
+        Command::Cache(command) => cache::look_after(context, &command),
+        Command::Doctor => doctor::examine(context),
+        Command::Schema => {
+            context.console.print(manifest::json_schema().as_bytes());
+            Ok(0)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mutmake", &mut script);
+            context.console.document(&String::from_utf8_lossy(&script), "script");
+            Ok(0)
+        }
+    }
+}
+
+impl Context {
+    fn open(&self, scope: &Scope, keep_cache: bool) -> Result<Study<'_>> {
+        let options = Options {
+            cache: self.global.cache.clone(),
+            out: scope.out.clone(),
+            reference: scope.reference,
+            keep_cache,
+        };
+        Study::open(Experiment::load(&self.global.file)?, options, &self.progress)
+    }
+
+    /// One broken subject does not stop the others. Each error is told at once, and kept.
+    fn for_each_subject<'s, T>(
+        &self,
+        study: &'s Study,
+        scope: &Scope,
+        mut work: impl FnMut(&Subject) -> Result<T>,
+    ) -> Result<Outcomes<'s, T>> {
+        let mut outcomes = Vec::new();
+        for subject in study.subjects(&scope.subjects.names)? {
+            let outcome = work(subject);
+            match &outcome {
+                Err(Error::Interrupted) => return Err(Error::Interrupted),
+                Err(error) if study.experiment.subjects.len() > 1 => {
+                    console::complain(&format!("error: {}: {error}", subject.name))
+                }
+                Err(error) => console::complain(&format!("error: {error}")),
+                Ok(_) => {}
+            }
+            outcomes.push((subject, outcome));
+        }
+        Ok(Outcomes(outcomes))
+    }
+}
+
+struct Outcomes<'s, T>(Vec<(&'s Subject, Result<T>)>);
+
+impl<T> Outcomes<'_, T> {
+    fn successes(&self) -> impl Iterator<Item = (&Subject, &T)> {
+        self.0.iter().filter_map(|(subject, outcome)| Some((*subject, outcome.as_ref().ok()?)))
+    }
+
+    /// Of the first error, or else of the gate.
+    fn exit_status(&self, gate_failed: bool) -> u8 {
+        let first_error = self.0.iter().find_map(|(_, outcome)| outcome.as_ref().err());
+        first_error.map_or(if gate_failed { GATE_FAILED } else { 0 }, Error::exit_status)
+    }
+
+    /// For each subject its name, and either its error or the object that `describe` gives.
+    fn to_json(&self, describe: impl Fn(&T) -> serde_json::Value) -> Vec<serde_json::Value> {
+        let entry = |(subject, outcome): &(&Subject, Result<T>)| {
+            let mut entry = serde_json::Map::from_iter([("name".to_owned(), subject.name.clone().into())]);
+            match outcome.as_ref().map(&describe) {
+                Ok(serde_json::Value::Object(fields)) => entry.extend(fields),
+                Ok(_) => {}
+                Err(error) => drop(entry.insert("error".to_owned(), error.to_string().into())),
+            }
+            entry.into()
+        };
+        self.0.iter().map(entry).collect()
+    }
+}

@@ -1,0 +1,188 @@
+//! Compiles units to objects and links them. A variant recompiles only the units that it touches.
+
+use super::compiler::{Compiler, Finished};
+use super::scan::{Unit, as_argument};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::graph::{Made, Name, Recipe};
+use crate::sandbox::temporary_path;
+use crate::syntax::lex;
+use bstr::BString;
+use rayon::prelude::*;
+
+const PRELUDE: &str = include_str!("runtime/prelude.h");
+const RUNTIME: &str = include_str!("runtime/runtime.c");
+
+/// An artifact in the store, or what the compiler said instead.
+pub type Build = Result<Digest, String>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Flavour {
+    #[default]
+    Plain,
+    /// With the runtime that counts steps and switches mutants.
+    Instrumented,
+    /// For comparing compiled code.
+    Optimised,
+    /// These two are for finding undefined behaviour, so their locals are not set to zero.
+    Sanitised,
+    Debuggable,
+}
+
+/// The sources with some files changed.
+#[derive(Default)]
+pub struct Variant {
+    /// By their real paths from `dir`.
+    pub files: Vec<(BString, Vec<u8>)>,
+    pub flavour: Flavour,
+    /// Whether the result depends on which line each token is on.
+    pub by_line: bool,
+}
+
+pub struct Builder<'a> {
+    pub compiler: &'a Compiler<'a>,
+    pub units: Vec<Unit>,
+    /// Files that the units were scanned with in place of the subject's own.
+    pub replaced: Vec<(BString, Vec<u8>)>,
+}
+
+impl Builder<'_> {
+    /// What any program built from these units depends on.
+    pub fn recipe(&self) -> Recipe {
+        let with_unit = |recipe: Recipe, unit: &Unit| {
+            recipe.with(format!("the code of {}", unit.path), &self.code(unit, Flavour::Plain))
+        };
+        self.units
+            .iter()
+            .fold(self.compiler.recipe.clone(), with_unit)
+            .with("`ldflags`", &self.compiler.subject.ldflags)
+    }
+
+    /// Its tasks appear in the graph under `name`.
+    pub fn program(&self, name: &str, variant: &Variant) -> Result<Build> {
+        let objects: Vec<Result<Build>> = self.units.par_iter().map(|unit| self.object(name, unit, variant)).collect();
+        let runtime = (variant.flavour == Flavour::Instrumented).then(|| self.runtime(name));
+        let objects: Vec<Build> = runtime.into_iter().chain(objects).collect::<Result<_>>()?;
+        match objects.into_iter().collect::<Result<Vec<Digest>, String>>() {
+            Ok(objects) => self.link(name, &objects, variant),
+            Err(messages) => Ok(Err(messages)),
+        }
+    }
+
+    /// Names the optimised code of the units that include `file`, with or without a change to it.
+    pub fn optimised_code(&self, name: &str, file: &BString, changed: Option<Vec<u8>>) -> Result<Option<Digest>> {
+        let variant = Variant {
+            files: changed.map(|text| (file.clone(), text)).into_iter().collect(),
+            flavour: Flavour::Optimised,
+            by_line: false,
+        };
+        let units = self.units.iter().filter(|unit| unit.project_files.contains(file));
+        let objects: Vec<Build> = units.map(|unit| self.object(name, unit, &variant)).collect::<Result<_>>()?;
+        Ok(objects.into_iter().collect::<Result<Vec<Digest>, String>>().ok().map(|objects| Digest::of(&objects)))
+    }
+
+    fn code(&self, unit: &Unit, flavour: Flavour) -> Digest {
+        // Objects that are compared with each other must agree on their line numbers too.
+        if flavour == Flavour::Optimised || self.compiler.subject.compares_stderr() {
+            unit.code_and_lines
+        } else {
+            unit.code
+        }
+    }
+
+    fn flags(&self, flavour: Flavour) -> Vec<BString> {
+        let zero_locals = self.compiler.abilities.zero_locals.iter().map(String::as_str);
+        let extra: Vec<&str> = match flavour {
+            Flavour::Plain | Flavour::Instrumented => zero_locals.collect(),
+            Flavour::Optimised => zero_locals.chain(["-O2", "-g0", "-fno-lto"]).collect(),
+            Flavour::Sanitised => {
+                vec!["-O0", "-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+            }
+            Flavour::Debuggable => vec!["-O0", "-gdwarf-4"],
+        };
+        self.compiler.cflags().chain(extra.into_iter().map(BString::from)).collect()
+    }
+
+    fn object(&self, name: &str, unit: &Unit, variant: &Variant) -> Result<Build> {
+        let changed: Vec<&(BString, Vec<u8>)> =
+            variant.files.iter().filter(|(path, _)| unit.project_files.contains(path)).collect();
+        let identify = |text: &[u8]| if variant.by_line { Digest::of_bytes(text) } else { digest_without_layout(text) };
+        let changes: Vec<(&BString, Digest)> = changed.iter().map(|(path, text)| (path, identify(text))).collect();
+        let prelude = (variant.flavour == Flavour::Instrumented && !changed.is_empty()).then_some(PRELUDE);
+        let flags = self.flags(variant.flavour);
+        let recipe = Recipe::new("compile", 1).including(&self.compiler.recipe);
+        let recipe = recipe
+            .with("the code", &(&unit.path, self.code(unit, variant.flavour)))
+            .with("the variant", &(changes, &flags, prelude));
+        self.compiler.make.task(Name::Member(name), recipe, || {
+            let mut placed = self.compiler.placed(self.replaced.iter().chain(changed));
+            let mut args = Vec::new();
+            if let Some(prelude) = prelude {
+                placed.push((temporary_path("prelude.h"), prelude.into()));
+                args.extend(["-include".into(), temporary_path("prelude.h")]);
+            }
+            args.extend(flags.into_iter().chain(["-c".into(), as_argument(&unit.path)]));
+            let mut finished = self.compiler.run(args, placed)?;
+            // A message quotes lines as they are, so a failure depends on the very text.
+            if finished.product.is_some() || !variant.files.is_empty() {
+                finished.accesses.retain(|access| !unit.covers(access, &self.compiler.make.inputs.snapshot));
+            }
+            self.keep(finished)
+        })
+    }
+
+    fn runtime(&self, name: &str) -> Result<Build> {
+        let recipe =
+            Recipe::new("runtime", 1).including(&self.compiler.recipe).with("the runtime", &(PRELUDE, RUNTIME));
+        self.compiler.make.task(Name::Member(name), recipe, || {
+            let names_target = |flag: &BString| {
+                ["-m", "--target=", "--sysroot="].iter().any(|start| flag.starts_with(start.as_bytes()))
+            };
+            let own = ["-w", "-O1", "-fPIC", "-std=gnu11", "-c"].map(BString::from);
+            let args = self.compiler.cflags().filter(names_target).chain(own).chain([temporary_path("runtime.c")]);
+            let placed =
+                vec![(temporary_path("prelude.h"), PRELUDE.into()), (temporary_path("runtime.c"), RUNTIME.into())];
+            self.keep(self.compiler.run(args.collect(), placed)?)
+        })
+    }
+
+    fn link(&self, name: &str, objects: &[Digest], variant: &Variant) -> Result<Build> {
+        let (flags, ldflags) = (self.flags(variant.flavour), &self.compiler.subject.ldflags);
+        let recipe = Recipe::new("link", 1)
+            .including(&self.compiler.recipe)
+            .with("the objects", &(objects, &flags))
+            .with("`ldflags`", ldflags);
+        self.compiler.make.task(Name::Member(name), recipe, || {
+            let place =
+                |(index, &object)| Ok((temporary_path(&format!("{index}.o")), self.compiler.make.store.blob(object)?));
+            let placed: Vec<(BString, Vec<u8>)> = objects.iter().enumerate().map(place).collect::<Result<_>>()?;
+            let args = flags
+                .into_iter()
+                .chain(placed.iter().map(|(path, _)| path.clone()))
+                .chain(ldflags.iter().map(|flag| flag.as_str().into()));
+            self.keep(self.compiler.run(args.collect(), placed.clone())?)
+        })
+    }
+
+    fn keep(&self, finished: Finished) -> Result<Made<Build>> {
+        let blob = finished.product.map(|bytes| self.compiler.make.store.put_blob(&bytes)).transpose()?;
+        Ok(Made {
+            value: blob.ok_or(finished.messages),
+            accesses: finished.accesses,
+            blobs: blob.into_iter().collect(),
+        })
+    }
+}
+
+/// Of the tokens alone. Wherever a line number matters, the unit's own fingerprint has it.
+pub(super) fn digest_without_layout(text: &[u8]) -> Digest {
+    let mut hasher = blake3::Hasher::new();
+    let mut last: [&[u8]; 2] = [b"", b""];
+    for word in lex::words(text) {
+        if last != [&b"#"[..], b"line"] {
+            hasher.update(word).update(b"\n");
+        }
+        last = [last[1], word];
+    }
+    hasher.finalize().into()
+}

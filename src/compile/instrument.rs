@@ -1,0 +1,228 @@
+//! Writes the instrumented sources: step counters, coverage probes and mutant schemata.
+//!
+//! All of them only *insert* text, and keep `__LINE__` as it was.
+
+use super::builder::{Flavour, Variant};
+use super::control::slot_of;
+use super::placement::{Host, Probe, takes_prefix};
+use crate::model::{Edit, Span, apply_edits};
+use crate::mutate::Row;
+use crate::syntax::{Kind, Role, SourceFile, Tree, for_separators};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// Text to put before and after a span.
+#[derive(Clone)]
+struct Wrap {
+    span: Span,
+    before: Vec<u8>,
+    after: &'static str,
+}
+
+impl Wrap {
+    fn around(span: Span, before: impl AsRef<[u8]>, after: &'static str) -> Wrap {
+        Wrap { span, before: [b" ", before.as_ref()].concat(), after }
+    }
+
+    /// At an offset, outside whatever else starts there.
+    fn at(offset: u32, text: &str) -> Wrap {
+        Wrap::around(Span::new(offset, u32::MAX), text, "")
+    }
+}
+
+pub struct Instrumenter<'a> {
+    files: &'a [SourceFile],
+    rows: &'a [Row],
+    /// For each file.
+    steps: Vec<Vec<Wrap>>,
+}
+
+/// Opens each copy of a host when the schemata is written for finding its faults.
+pub const ROW_MARK: &str = "/*mutmake row ";
+
+impl<'a> Instrumenter<'a> {
+    pub fn new(files: &'a [SourceFile], rows: &'a [Row]) -> Instrumenter<'a> {
+        let steps = files
+            .iter()
+            .map(|file| file.declarations.iter().flat_map(|tree| step_counters(tree, &file.text)).collect());
+        Instrumenter { files, rows, steps: steps.collect() }
+    }
+
+    /// The rows that can be switched on at run time.
+    pub fn switchable(&self) -> Vec<usize> {
+        (0..self.rows.len()).filter(|&row| self.host(row).is_some()).collect()
+    }
+
+    /// One mutant as a person would have typed it.
+    pub fn plain(&self, row: usize, flavour: Flavour) -> Variant {
+        let Row { file, edit, .. } = &self.rows[row];
+        let SourceFile { path, text, .. } = &self.files[*file];
+        Variant { files: vec![(path.clone(), render(text, &[], Some(edit)))], flavour, by_line: false }
+    }
+
+    /// One mutant, always on, with its steps counted as in the schemata.
+    pub fn counted(&self, row: usize) -> Variant {
+        self.variant(&self.steps, Some(&self.rows[row]))
+    }
+
+    /// The original with probes, their number, and each row's probe. A row without one is always reached.
+    pub fn probed(&self) -> (Variant, usize, Vec<Option<usize>>) {
+        let mut numbers: BTreeMap<(usize, usize, Probe), usize> = BTreeMap::new();
+        let mut number = |row: &Row| {
+            let next = numbers.len();
+            Some(*numbers.entry((row.file, row.tree, Probe::of(self.tree(row), row.node)?)).or_insert(next))
+        };
+        let of_rows = self.rows.iter().map(&mut number).collect();
+        let mut wraps = vec![Vec::new(); self.files.len()];
+        for (&(file, tree, probe), number) in &numbers {
+            let (tree, hit) = (&self.files[file].declarations[tree], format!("__MUTMAKE_HIT({number})"));
+            wraps[file].extend(match probe {
+                Probe::Entry => entry(tree, &self.files[file].text, &format!("{hit};")),
+                Probe::Statement(id) => Some(Wrap::around(tree[id].span, format!("if ({hit}, 0) ; else "), "")),
+                Probe::Expression(id) => Some(Wrap::around(tree[id].span, format!("({hit}, "), ")")),
+                // Probing the branches themselves could change their types.
+                Probe::Branch(id, taken) => Some(Wrap::around(
+                    tree[id].span,
+                    format!("__mutmake_hit_if({number}, {}, !!(", u8::from(taken)),
+                    "))",
+                )),
+            });
+        }
+        (self.variant(&wraps, None), numbers.len(), of_rows)
+    }
+
+    /// All these rows in one program. With `marked`, each copy names its row and line numbers are physical.
+    pub fn schemata(&self, rows: &[usize], marked: bool) -> Variant {
+        let mut hosted: BTreeMap<(usize, usize, Host), Vec<usize>> = BTreeMap::new();
+        for (row, host) in rows.iter().filter_map(|&row| Some((row, self.host(row)?))) {
+            hosted.entry((self.rows[row].file, self.rows[row].tree, host)).or_default().push(row);
+        }
+        let mut wraps = self.steps.clone();
+        for (&(file, tree, host), rows) in &hosted {
+            let node = &self.files[file].declarations[tree][host.node()];
+            let line = |row: Option<usize>| match (marked, row) {
+                (false, _) => format!("\n#line {}\n", node.line),
+                (true, Some(row)) => format!("\n{ROW_MARK}{row}*/"),
+                (true, None) => {
+                    format!("\n{ROW_MARK}{}*/", rows.iter().map(usize::to_string).collect::<Vec<_>>().join(" "))
+                }
+            };
+            let copy = |row: usize| {
+                let edit = &self.rows[row].edit;
+                let deletes_it = edit.span.end > node.span.end;
+                let text =
+                    if deletes_it { b"0".to_vec() } else { apply_edits(&self.files[file].text, node.span, [edit]) };
+                [line(Some(row)).into_bytes(), text].concat()
+            };
+            wraps[file].push(switch(host, node.span, rows, &copy, &line(None)));
+        }
+        Variant { by_line: marked, ..self.variant(&wraps, None) }
+    }
+
+    fn tree(&self, row: &Row) -> &'a Tree {
+        &self.files[row.file].declarations[row.tree]
+    }
+
+    fn host(&self, row: usize) -> Option<Host> {
+        Host::of(self.tree(&self.rows[row]), &self.rows[row])
+    }
+
+    fn variant(&self, wraps: &[Vec<Wrap>], mutant: Option<&Row>) -> Variant {
+        let edit_in = |file| mutant.filter(|row| row.file == file).map(|row| &row.edit);
+        let files = self
+            .files
+            .iter()
+            .zip(wraps)
+            .enumerate()
+            .map(|(index, (file, wraps))| (file.path.clone(), render(&file.text, wraps, edit_in(index))));
+        Variant { files: files.collect(), flavour: Flavour::Instrumented, by_line: false }
+    }
+}
+
+/// Runs the active row's copy if it is one of `rows`, and else the original, which stays in place.
+fn switch(host: Host, span: Span, rows: &[usize], copy: &dyn Fn(usize) -> Vec<u8>, line: &str) -> Wrap {
+    let cast = match host {
+        Host::Truth(_) => "!!",
+        Host::Effect(_) => "(void)",
+        Host::Value(_) | Host::Statement(_) => "",
+    };
+    let is_statement = matches!(host, Host::Statement(_));
+    let is_among = |run: &[usize]| format!("__mutmake_on - {}u < {}u", slot_of(run[0]), run.len());
+    let is_on = rows.chunk_by(|a, b| a + 1 == *b).map(is_among).collect::<Vec<_>>().join(" || ");
+    let mut text = Vec::new();
+    text.extend(if is_statement { format!("if ({is_on}) ") } else { format!("(({is_on}) ? ") }.bytes());
+    choose(rows, is_statement, cast, copy, &mut text);
+    text.extend(if is_statement { format!(" else {line}") } else { format!(" : {cast}({line}") }.bytes());
+    Wrap::around(span, text, if is_statement { "" } else { "))" })
+}
+
+/// A binary search, so that a host with many mutants is neither slow nor deeply nested.
+fn choose(rows: &[usize], is_statement: bool, cast: &str, copy: &dyn Fn(usize) -> Vec<u8>, text: &mut Vec<u8>) {
+    if let &[row] = rows {
+        let (open, close) = if is_statement { ("{", "}") } else { ("(", ")") };
+        return text.extend([cast.as_bytes(), open.as_bytes(), &copy(row), close.as_bytes()].concat());
+    }
+    let (low, high) = rows.split_at(rows.len() / 2);
+    let slot = slot_of(high[0]);
+    let parts = if is_statement {
+        [format!("{{ if (__mutmake_on < {slot}u) "), " else ".into(), " }".into()]
+    } else {
+        [format!("(__mutmake_on < {slot}u ? "), " : ".into(), ")".into()]
+    };
+    text.extend(parts[0].bytes());
+    choose(low, is_statement, cast, copy, text);
+    text.extend(parts[1].bytes());
+    choose(high, is_statement, cast, copy, text);
+    text.extend(parts[2].bytes());
+}
+
+/// Just inside a function's opening brace.
+fn entry(tree: &Tree, text: &[u8], statement: &str) -> Option<Wrap> {
+    let body = &tree[tree.body()?];
+    let declares_labels = tree.tokens_in(body.span).get(1).is_some_and(|token| &text[token.range()] == b"__label__");
+    (body.written && !body.enclosed && !declares_labels).then(|| Wrap::at(body.span.start + 1, statement))
+}
+
+/// A step is a function's entry, a turn of a loop, or a `goto`.
+fn step_counters(tree: &Tree, text: &[u8]) -> Vec<Wrap> {
+    let counter = |id| {
+        let node: &crate::syntax::Node = &tree[id];
+        let condition = tree.child_in(id, Role::Condition).map(|condition| &tree[condition]);
+        match node.kind {
+            _ if node.enclosed => None,
+            Kind::Goto(_) => {
+                takes_prefix(tree, id).then(|| Wrap::at(node.span.start, "if (__MUTMAKE_STEP, 0) ; else "))
+            }
+            _ if !node.kind.is_loop() => None,
+            // The head comes from a macro, or a pragma wants it as it is.
+            _ if !node.written
+                || node.follows_pragma
+                || condition.is_some_and(|condition| !condition.whole || condition.enclosed) =>
+            {
+                let body = &tree[tree.child_in(id, Role::Statement)?];
+                (body.kind == Kind::Block && body.written && !body.enclosed)
+                    .then(|| Wrap::at(body.span.start + 1, "__MUTMAKE_STEP;"))
+            }
+            _ => match condition {
+                Some(condition) => Some(Wrap::at(condition.span.start, "__MUTMAKE_STEP, ")),
+                None => Some(Wrap::at(for_separators(tree.tokens_in(node.span), text)?[1].start, "__MUTMAKE_STEP, 1")),
+            },
+        }
+    };
+    entry(tree, text, "__MUTMAKE_ENTER;").into_iter().chain(tree.ids().filter_map(counter)).collect()
+}
+
+/// What is to be inserted within the edit is lost with the code that it replaces.
+fn render(text: &[u8], wraps: &[Wrap], edit: Option<&Edit>) -> Vec<u8> {
+    let mut nested: Vec<&Wrap> = wraps.iter().collect();
+    nested.sort_by_key(|wrap| (wrap.span.start, Reverse(wrap.span.end)));
+    let closings =
+        nested.iter().rev().filter(|wrap| !wrap.after.is_empty()).map(|wrap| (wrap.span.end, wrap.after.as_bytes()));
+    let openings = nested.iter().map(|wrap| (wrap.span.start, &wrap.before[..]));
+    let survives =
+        |(offset, _): &(u32, &[u8])| edit.is_none_or(|edit| *offset <= edit.span.start || *offset >= edit.span.end);
+    let insertion = |(offset, text): (u32, &[u8])| Edit { span: Span::new(offset, offset), text: text.into() };
+    let mut edits: Vec<Edit> = closings.chain(openings).filter(survives).map(insertion).chain(edit.cloned()).collect();
+    edits.sort_by_key(|edit| edit.span.start);
+    apply_edits(text, Span::new(0, text.len() as u32), &edits)
+}

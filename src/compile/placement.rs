@@ -1,0 +1,140 @@
+//! Where in the tree a mutant can be switched on, and where it shows that a run has reached it.
+
+use crate::mutate::Row;
+use crate::syntax::{BinaryOp, Kind, NodeId, Role, Tree};
+
+/// A piece of code of which the schemata holds one copy for each mutant in it.
+///
+/// It is always a full expression or a statement, so each copy is compiled just as in the plain
+/// mutant: the same precedence, the same order of evaluation, the same macro arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Host {
+    /// An expression of which only the truth is used.
+    Truth(NodeId),
+    /// An expression whose value is not used.
+    Effect(NodeId),
+    /// An expression whose value is used, so that all copies must have its type.
+    Value(NodeId),
+    Statement(NodeId),
+}
+
+impl Host {
+    pub fn node(self) -> NodeId {
+        let (Host::Truth(id) | Host::Effect(id) | Host::Value(id) | Host::Statement(id)) = self;
+        id
+    }
+
+    /// Nothing if the mutant needs a build of its own.
+    pub fn of(tree: &Tree, row: &Row) -> Option<Host> {
+        if tree.constant_around(row.node).is_some() {
+            return None;
+        }
+        let host = match tree.ancestors(row.node).find_map(|id| Host::at(tree, id))? {
+            // Deleting a statement copies nothing, so nothing in it stands in the way.
+            host if host.node() == row.node && tree[row.node].is_statement() => {
+                return Some(as_effect(tree, row.node).unwrap_or(host));
+            }
+            Host::Value(_) if row.retypes => return None,
+            host => host,
+        };
+        let span = tree[host.node()].span;
+        let holds_a_label = || tree.subtree(host.node()).any(|id| matches!(tree[id].kind, Kind::Label(_)));
+        (span.contains(row.edit.span) && !tree.has_directive_in(span) && !holds_a_label()).then_some(host)
+    }
+
+    fn at(tree: &Tree, id: NodeId) -> Option<Host> {
+        let (node, parent) = (&tree[id], tree.parent(id)?);
+        if !node.whole || node.enclosed || node.kind == Kind::Declarations {
+            return None;
+        }
+        let is_scalar = node.used_as.class.is_arithmetic() || node.used_as.class.is_pointer();
+        let is_list = tree[tree.core(id)].kind == Kind::List;
+        let in_initialiser = || {
+            tree.ancestors(id)
+                .skip(1)
+                .take_while(|&above| tree[above].kind == Kind::List)
+                .any(|list| tree[list].role == Role::Initialiser)
+        };
+        match node.role {
+            Role::Statement => takes_prefix(tree, id).then_some(Host::Statement(id)),
+            _ if !parent.written || parent.follows_pragma => None,
+            Role::Condition => Some(Host::Truth(id)),
+            Role::Clause => Some(Host::Effect(id)),
+            Role::Selector => Some(Host::Value(id)),
+            Role::Initialiser => (!is_list && tree[tree.core(id)].kind != Kind::Inert).then_some(Host::Value(id)),
+            Role::Operand if parent.kind == Kind::Evaluate => as_effect(tree, node.parent?),
+            Role::Operand => (is_scalar && !is_list && in_initialiser()).then_some(Host::Value(id)),
+            _ => None,
+        }
+    }
+}
+
+/// An expression statement is switched as an expression: a new block would end a compound literal's life.
+fn as_effect(tree: &Tree, statement: NodeId) -> Option<Host> {
+    let (Kind::Evaluate, &[expression]) = (&tree[statement].kind, &tree[statement].children[..]) else { return None };
+    let node = &tree[expression];
+    let has_own_semicolon = node.span.end < tree[statement].span.end;
+    let is_macro = matches!(node.kind, Kind::Macro { .. });
+    (node.whole && !node.enclosed && has_own_semicolon && !is_macro && !tree.has_directive_in(node.span))
+        .then_some(Host::Effect(expression))
+}
+
+/// Whether `if (...) ...; else` may be put in front of a statement.
+pub fn takes_prefix(tree: &Tree, id: NodeId) -> bool {
+    let node = &tree[id];
+    let is_container =
+        node.kind == Kind::Block && node.written || node.kind.is_jump_target() || node.kind == Kind::Declarations;
+    node.whole && !node.enclosed && !node.follows_pragma && !is_container && tree.body() != Some(id)
+}
+
+/// A place that a run passes whenever it evaluates certain mutants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Probe {
+    Entry,
+    Statement(NodeId),
+    Expression(NodeId),
+    /// The branch of a `?:` with this condition.
+    Branch(NodeId, bool),
+}
+
+impl Probe {
+    /// Nothing if every run must count as reaching the node.
+    pub fn of(tree: &Tree, id: NodeId) -> Option<Probe> {
+        if let Some(constant) = tree.constant_around(id) {
+            let switch = tree.switch_of(constant).filter(|_| tree[constant].role == Role::CaseLabel)?;
+            return Probe::of(tree, tree.child_in(switch, Role::Selector)?);
+        }
+        for above in tree.ancestors(id) {
+            if let Some(probe) = Probe::at(tree, above) {
+                return Some(probe);
+            }
+            // A jump may enter a block without passing anything around it.
+            if tree[above].kind == Kind::Block && !tree[above].enclosed && tree[above].written
+                || tree[above].kind.is_jump_target() && !tree[above].enclosed
+            {
+                break;
+            }
+        }
+        tree.body().filter(|&body| tree[body].written && !tree[body].enclosed).map(|_| Probe::Entry)
+    }
+
+    fn at(tree: &Tree, id: NodeId) -> Option<Probe> {
+        let (node, parent) = (&tree[id], tree.parent(id)?);
+        let is_first = parent.children[0] == id;
+        match parent.kind {
+            _ if node.enclosed || !node.whole => None,
+            Kind::Binary(BinaryOp::And | BinaryOp::Or) if !is_first => Some(Probe::Expression(id)),
+            Kind::Conditional if !is_first && tree[parent.children[0]].whole => {
+                Some(Probe::Branch(parent.children[0], parent.children[1] == id))
+            }
+            _ => match Host::at(tree, id)? {
+                Host::Statement(_) => {
+                    Some(as_effect(tree, id).map_or(Probe::Statement(id), |host| Probe::Expression(host.node())))
+                }
+                // After a comma, 0 would no longer be a null pointer.
+                Host::Value(_) if node.used_as.class.is_pointer() && node.ty.class.is_integral() => None,
+                _ => Some(Probe::Expression(id)),
+            },
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Preprocesses a translation unit, to learn what it includes and whether an edit changed its code.
+
+use super::compiler::Compiler;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::graph::{Made, Name, Recipe};
+use crate::sandbox::{Access, Place};
+use crate::store::Snapshot;
+use crate::syntax::{Dialect, lex};
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// A source file that is compiled, with all that it includes.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Unit {
+    /// From the subject's `dir`.
+    pub path: BString,
+    /// Of its tokens and macros: the same after an edit to comments or layout.
+    pub code: Digest,
+    /// The same, but also of the line numbers that `assert` prints.
+    pub code_and_lines: Digest,
+    /// The subject's files in it, itself among them, by their real paths from `dir`.
+    pub project_files: BTreeSet<BString>,
+    system_files: BTreeSet<BString>,
+    pub dialect: Dialect,
+    /// Whether repeating some of its text could change the meaning of the rest.
+    pub counts_expansions: bool,
+}
+
+impl Unit {
+    /// Whether `code` already stands for what this access finds.
+    pub(super) fn covers(&self, access: &Access, snapshot: &Snapshot) -> bool {
+        match access.place {
+            Place::Host => self.system_files.contains(&access.path),
+            Place::Tree => {
+                snapshot.find(&access.path).is_some_and(|(real, _)| self.project_files.contains(&snapshot.shown(&real)))
+            }
+        }
+    }
+}
+
+impl Compiler<'_> {
+    /// The inner error is the preprocessor's message. `replaced` files stand in for the subject's own.
+    pub fn scan(&self, name: Name, path: &BString, replaced: &[(BString, Vec<u8>)]) -> Result<Result<Unit, String>> {
+        let recipe = Recipe::new("scan", 1)
+            .including(&self.recipe)
+            .with("the file's name", path)
+            .with("the replaced files", replaced);
+        self.make.task(name, recipe, || {
+            let args = self.cflags().chain(["-E".into(), "-dD".into(), as_argument(path)]);
+            let finished = self.run(args.collect(), self.placed(replaced))?;
+            let value = finished.product.map(|text| self.read_preprocessed(path, &text)).ok_or(finished.messages);
+            Ok(Made { value, accesses: finished.accesses, blobs: Vec::new() })
+        })
+    }
+
+    /// Files given from `dir`, as a job names them.
+    pub(super) fn placed<'f>(
+        &self,
+        files: impl IntoIterator<Item = &'f (BString, Vec<u8>)>,
+    ) -> Vec<(BString, Vec<u8>)> {
+        files.into_iter().map(|(path, text)| (self.make.inputs.snapshot.in_dir(path), text.clone())).collect()
+    }
+
+    fn read_preprocessed(&self, path: &BString, text: &[u8]) -> Unit {
+        let snapshot = &self.make.inputs.snapshot;
+        let mut dialect = Dialect::default();
+        dialect.include_folders = self.abilities.include_folders.clone();
+        let (mut code, mut included) = (Fingerprint::default(), BTreeSet::from([path.clone()]));
+        for line in text.lines() {
+            match lex::words(line)[..] {
+                [b"#", number, name, ref flags @ ..] if number[0].is_ascii_digit() => {
+                    included.extend(flags.contains(&&b"1"[..]).then(|| unquoted(name)));
+                }
+                [b"#", ref directive @ ..] => {
+                    if let [b"define", name, value] = directive {
+                        dialect.define(&name.to_str_lossy(), &value.to_str_lossy());
+                    }
+                    code.add(line.trim());
+                }
+                ref words => words.iter().for_each(|word| code.add(word)),
+            }
+        }
+        let (system_files, in_project): (BTreeSet<BString>, BTreeSet<BString>) =
+            included.into_iter().partition(|file| file.starts_with(b"/"));
+        let real = |file: &BString| Some(snapshot.shown(&snapshot.find(&snapshot.in_dir(file))?.0));
+        let project_files: BTreeSet<BString> = in_project.iter().filter_map(real).collect();
+        let mentions_counter =
+            |file: &BString| self.make.inputs.read(file).is_ok_and(|text| text.contains_str("__COUNTER__"));
+        // This builtin gets its value after preprocessing, so the layout itself is code.
+        let layout = text.contains_str("__builtin_LINE").then(|| Digest::of_bytes(text));
+        Unit {
+            path: path.clone(),
+            code: Digest::of(&(Digest::from(code.without_lines.finalize()), layout)),
+            code_and_lines: Digest::of(&(Digest::from(code.with_lines.finalize()), layout)),
+            counts_expansions: project_files.iter().any(mentions_counter),
+            project_files,
+            system_files,
+            dialect,
+        }
+    }
+}
+
+/// A file's name that a compiler cannot take for an option.
+pub(super) fn as_argument(path: &BString) -> BString {
+    if path.starts_with(b"-") || path.starts_with(b"@") { [b"./", &path[..]].concat().into() } else { path.clone() }
+}
+
+#[derive(Default)]
+struct Fingerprint {
+    with_lines: blake3::Hasher,
+    without_lines: blake3::Hasher,
+    /// Within a call that reports a failed assertion: how many commas have passed.
+    in_assertion: Option<u32>,
+}
+
+impl Fingerprint {
+    fn add(&mut self, word: &[u8]) {
+        let is_line_number = self.in_assertion == Some(2) && word[0].is_ascii_digit();
+        self.in_assertion = match word {
+            b"__assert_fail" => Some(0),
+            b"," => self.in_assertion.map(|commas| commas + 1),
+            b")" => None,
+            _ => self.in_assertion,
+        };
+        self.with_lines.update(word).update(b"\n");
+        self.without_lines.update(if is_line_number { b"" } else { word }).update(b"\n");
+    }
+}
+
+/// A file's name in a line marker, where odd bytes are escaped as in C.
+fn unquoted(literal: &[u8]) -> BString {
+    let mut rest = literal.get(1..literal.len() - 1).unwrap_or_default();
+    let mut name = BString::default();
+    loop {
+        let (byte, tail) = match rest {
+            [] => return name,
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', tail @ ..] => {
+                ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), tail)
+            }
+            [b'\\', b't', tail @ ..] => (b'\t', tail),
+            [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte, tail),
+        };
+        name.push(byte);
+        rest = tail;
+    }
+}

@@ -1,0 +1,138 @@
+//! Where in a manifest something was said, so that an error can point there.
+
+use crate::bounds::MANIFEST_BYTES;
+use crate::error::{Error, Result};
+use crate::text;
+use crate::wording::nearest;
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde::de::DeserializeOwned;
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use toml::de::DeTable;
+
+struct Document {
+    name: String,
+    text: String,
+}
+
+#[derive(Clone)]
+enum Step {
+    Key(&'static str),
+    Item(usize),
+}
+
+#[derive(Clone)]
+pub struct Origin {
+    document: Arc<Document>,
+    steps: Vec<Step>,
+}
+
+impl Origin {
+    /// The top of a file.
+    pub fn read(path: &Path) -> Result<Origin> {
+        let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
+        let unreadable = |error| Error::Input(format!("cannot read {name}: {error}"));
+        let mut saved = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MANIFEST_BYTES.most + 1).read_to_end(&mut saved))
+            .map_err(unreadable)?;
+        MANIFEST_BYTES.check(saved.len() as u64, &name)?;
+        let text = text::decode(&text::plain_bytes(&saved));
+        Ok(Origin { document: Arc::new(Document { name, text }), steps: Vec::new() })
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.document.text).map_err(|error| {
+            let (problem, help) = reword(error.message());
+            self.render(error.span().unwrap_or_default(), &problem, &help)
+        })
+    }
+
+    pub fn key(&self, key: &'static str) -> Origin {
+        self.then(Step::Key(key))
+    }
+
+    pub fn item(&self, index: usize) -> Origin {
+        self.then(Step::Item(index))
+    }
+
+    pub fn error(&self, problem: impl AsRef<str>, help: impl AsRef<str>) -> Error {
+        self.render(self.span(), problem.as_ref(), help.as_ref())
+    }
+
+    fn then(&self, step: Step) -> Origin {
+        Origin { document: self.document.clone(), steps: self.steps.iter().cloned().chain([step]).collect() }
+    }
+
+    /// Of the value if it is written, or else of the nearest table around it.
+    fn span(&self) -> Range<usize> {
+        let Ok(top) = DeTable::parse(&self.document.text) else { return 0..0 };
+        let top = toml::Spanned::new(0..0, toml::de::DeValue::Table(top.into_inner()));
+        let follow = |steps: &[Step]| {
+            let mut value = &top;
+            for step in steps {
+                match match step {
+                    Step::Key(key) => value.get_ref().get(*key),
+                    Step::Item(index) => value.get_ref().get(*index),
+                } {
+                    Some(inner) => value = inner,
+                    None => return Err(value.span()),
+                }
+            }
+            Ok(value.span())
+        };
+        follow(&self.steps).unwrap_or_else(|nearest| match &self.steps[..] {
+            [Step::Key("subject"), _, rest @ ..] => {
+                follow(&[&[Step::Key("defaults")], rest].concat()).unwrap_or(nearest)
+            }
+            _ => nearest,
+        })
+    }
+
+    fn render(&self, span: Range<usize>, problem: &str, help: &str) -> Error {
+        let Document { name, text } = &*self.document;
+        let span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
+        let snippet = Snippet::source(text).path(name).annotation(AnnotationKind::Primary.span(span));
+        let mut report = Level::ERROR.primary_title(problem).element(snippet);
+        if !help.is_empty() {
+            report = report.element(Level::HELP.message(help));
+        }
+        let rendered = Renderer::plain().render(&[report]);
+        Error::Input(rendered.strip_prefix("error: ").unwrap_or(&rendered).to_owned())
+    }
+}
+
+/// Serde's message in a manifest's terms, with the likely fix.
+fn reword(message: &str) -> (String, String) {
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    let unknown = [("unknown field", "key"), ("unknown variant", "value")]
+        .into_iter()
+        .find(|(start, _)| message.starts_with(start));
+    match (unknown, &quoted[..]) {
+        (Some((_, noun)), [typed, known @ ..]) => {
+            let all = || format!("the {noun}s here are {}", known.join(", "));
+            (
+                format!("unknown {noun} `{typed}`"),
+                nearest(typed, known).map_or_else(all, |near| format!("did you mean `{near}`?")),
+            )
+        }
+        (None, [key]) if message.starts_with("missing field") => {
+            (format!("the key `{key}` is missing"), format!("add a line `{key} = ...`"))
+        }
+        _ if message == "invalid type: map, expected a sequence" => (
+            "expected a list, not one table".to_owned(),
+            "give a table's header double brackets, as in [[subject]]".to_owned(),
+        ),
+        _ if message.ends_with("expected a sequence") => (
+            message.replace("a sequence", "a list"),
+            "put the value in brackets, one string an item: [\"a\", \"b\"]".to_owned(),
+        ),
+        _ => (
+            message.replace("expected u64", "expected a whole number").replace("expected f64", "expected a number"),
+            String::new(),
+        ),
+    }
+}

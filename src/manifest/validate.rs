@@ -1,0 +1,254 @@
+//! Checks a manifest's values and fills in the defaults.
+
+use super::files::{from_dir, path_in_flag};
+use super::{Allowance, Compared, Equivalence, Experiment, Origin, PathList, Subject, Suite, SuiteKind, format};
+use crate::error::{Error, Result};
+use crate::model::Operator;
+use crate::wording::nearest;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+const VERSION: i64 = 1;
+/// These sit beside the subjects' folders in the results.
+const RESERVED_NAMES: [&str; 6] =
+    ["tables", "figures", "summary.json", "results.sqlite", "report.html", "mutation-report.json"];
+
+impl Experiment {
+    pub fn load(path: &Path) -> Result<Experiment> {
+        if !path.exists() {
+            return Err(Error::Input(format!("there is no {}; `mutmake init` writes one", path.display())));
+        }
+        let origin = Origin::read(path)?;
+        // A later format may have keys that we would take for slips.
+        match origin.parse::<toml::Table>()?.get("version") {
+            Some(toml::Value::Integer(VERSION)) => {}
+            None => return Err(origin.error("the manifest does not say its version", "start it with `version = 1`")),
+            Some(toml::Value::Integer(later)) if *later > VERSION => {
+                return Err(origin
+                    .key("version")
+                    .error(format!("version {later} needs a newer mutmake"), "this one reads `version = 1`"));
+            }
+            Some(_) => {
+                return Err(origin.key("version").error("this is no version of the manifest", "write `version = 1`"));
+            }
+        }
+        let manifest: format::Manifest = origin.parse()?;
+        if manifest.subject.is_empty() {
+            return Err(
+                origin.error("the manifest has no subject", "add a [[subject]] table with `name` and `sources`")
+            );
+        }
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let defaults = manifest.defaults.unwrap_or_default();
+        let mut subjects: Vec<Subject> = Vec::new();
+        for (index, mut written) in manifest.subject.into_iter().enumerate() {
+            let origin = origin.key("subject").item(index);
+            check_name(&written.name, subjects.iter().map(|subject| &subject.name), "subject", &origin)?;
+            if RESERVED_NAMES.contains(&written.name.as_str()) {
+                return Err(origin
+                    .key("name")
+                    .error(format!("the results use the name `{}` themselves", written.name), "choose another"));
+            }
+            written.fill_in(&defaults);
+            subjects.push(subject(written, &folder, origin)?);
+        }
+        Ok(Experiment { name: manifest.name, seed: manifest.seed.unwrap_or(1), folder, subjects })
+    }
+}
+
+fn check_name<'a>(name: &str, mut taken: impl Iterator<Item = &'a String>, noun: &str, origin: &Origin) -> Result<()> {
+    let usable = (1..=200).contains(&name.len())
+        && !name.starts_with('.')
+        && !name.contains(|c: char| c == '/' || c.is_control());
+    if !usable {
+        let help = "a name has 1 to 200 bytes, no `/`, and no dot at its start";
+        Err(origin.key("name").error(format!("{name:?} cannot name a {noun}"), help))
+    } else if taken.any(|other| other == name) {
+        Err(origin
+            .key("name")
+            .error(format!("another {noun} is named `{name}`"), format!("give each {noun} its own name")))
+    } else {
+        Ok(())
+    }
+}
+
+fn subject(written: format::Subject, folder: &Path, origin: Origin) -> Result<Subject> {
+    let dir_name = written.dir.as_deref().unwrap_or(".");
+    let dir = Path::new(".").join(folder).join(dir_name).canonicalize().ok().filter(|dir| dir.is_dir());
+    let dir = dir.ok_or_else(|| {
+        origin.key("dir").error(format!("`{dir_name}` is not a folder"), "`dir` starts at the manifest's folder")
+    })?;
+    let sources = written.sources.as_deref().filter(|sources| !sources.is_empty());
+    let sources = sources.ok_or_else(|| {
+        origin.key("sources").error("the subject has no `sources`", "name the files to mutate: sources = [\"*.c\"]")
+    })?;
+    let paths = |key, globs: Option<&[String]>| PathList::new(globs.unwrap_or_default(), &dir, origin.key(key));
+    let mut subject = Subject {
+        sources: paths("sources", Some(sources))?,
+        support: paths("support", written.support.as_deref())?,
+        faults: paths("faults", written.faults.as_deref())?,
+        inputs: paths("inputs", Some(written.inputs.as_deref().unwrap_or(&["**".to_owned()])))?,
+        operators: operators(
+            written.operators.as_deref().unwrap_or(&["traditional".to_owned()]),
+            &origin.key("operators"),
+        )?,
+        compiler: written.compiler.clone().unwrap_or_else(|| "cc".to_owned()),
+        cflags: flags(written.cflags.as_deref(), &dir, &origin.key("cflags"))?,
+        ldflags: flags(written.ldflags.as_deref(), &dir, &origin.key("ldflags"))?,
+        equivalence: written.equivalence.unwrap_or(Equivalence::Compiler),
+        allowance: allowance(&written, &origin)?,
+        name: written.name,
+        suites: Vec::new(),
+        equivalent: BTreeSet::new(),
+        dir: dir.clone(),
+        origin: origin.clone(),
+    };
+    add_entries(&mut subject, written.tests, written.equivalent, &origin)?;
+    for (index, file) in written.include.iter().flatten().enumerate() {
+        let path = folder.join(dir_name).join(file);
+        if !path.is_file() {
+            return Err(origin
+                .key("include")
+                .item(index)
+                .error(format!("there is no file `{file}`"), "paths start at the subject's `dir`"));
+        }
+        let origin = Origin::read(&path)?;
+        let included: format::Included = origin.parse()?;
+        add_entries(&mut subject, included.tests, included.equivalent, &origin)?;
+    }
+    Ok(subject)
+}
+
+fn add_entries(
+    subject: &mut Subject,
+    suites: Vec<format::Suite>,
+    equivalents: Vec<format::Equivalent>,
+    origin: &Origin,
+) -> Result<()> {
+    for (index, written) in suites.into_iter().enumerate() {
+        let origin = origin.key("tests").item(index);
+        check_name(&written.name, subject.suites.iter().map(|suite| &suite.name), "suite", &origin)?;
+        subject.suites.push(suite(written, &subject.dir, origin)?);
+    }
+    subject.equivalent.extend(equivalents.into_iter().map(|entry| entry.mutant.trim().to_lowercase()));
+    Ok(())
+}
+
+fn operators(names: &[String], origin: &Origin) -> Result<BTreeSet<Operator>> {
+    if names.is_empty() {
+        return Err(origin.error("no operator is chosen", "leave the key out to get the traditional ones"));
+    }
+    let mut chosen = BTreeSet::new();
+    for (index, name) in names.iter().enumerate() {
+        chosen.extend(Operator::named(name).ok_or_else(|| {
+            let near =
+                nearest(name, Operator::names()).map(|near| format!("did you mean `{near}`? ")).unwrap_or_default();
+            origin.item(index).error(
+                format!("unknown operator `{name}`"),
+                format!("{near}There are {}", Operator::names().join(", ")),
+            )
+        })?);
+    }
+    Ok(chosen)
+}
+
+/// An absolute path into `dir` is made relative, or a build would read the original and not its copy.
+fn flags(written: Option<&[String]>, dir: &Path, origin: &Origin) -> Result<Vec<String>> {
+    let written = written.unwrap_or_default();
+    refuse_nul(written, origin)?;
+    let portable = |flag: &String| {
+        let path = path_in_flag(flag).filter(|path| path.starts_with('/'))?;
+        let real = Path::new(path).canonicalize().ok()?;
+        let inside = real.strip_prefix(dir).ok()?.to_str()?;
+        Some(format!("{}{}", &flag[..flag.len() - path.len()], if inside.is_empty() { "." } else { inside }))
+    };
+    Ok(written.iter().map(|flag| portable(flag).unwrap_or_else(|| flag.clone())).collect())
+}
+
+fn refuse_nul<'a>(words: impl IntoIterator<Item = &'a String>, origin: &Origin) -> Result<()> {
+    match words.into_iter().any(|word| word.contains('\0')) {
+        true => Err(origin.error("a program cannot be given a NUL character", "")),
+        false => Ok(()),
+    }
+}
+
+fn allowance(written: &format::Subject, origin: &Origin) -> Result<Allowance> {
+    let within = |key, value: f64, least: f64, most: f64| match (least..=most).contains(&value) {
+        true => Ok(value),
+        false => {
+            Err(origin.key(key).error(format!("`{key}` is out of range"), format!("it may be from {least} to {most}")))
+        }
+    };
+    let mebibytes = |key, value: u64| within(key, value as f64, 1.0, 1e7).map(|_| value << 20);
+    Ok(Allowance {
+        steps: within("step_limit", written.step_limit.unwrap_or(100_000) as f64, 1.0, 1e15)? as u64,
+        timeout: Duration::from_secs_f64(within("timeout", written.timeout.unwrap_or(60.0), 0.1, 1e6)?),
+        memory_bytes: mebibytes("memory_mb", written.memory_mb.unwrap_or(1024))?,
+        output_bytes: mebibytes("output_mb", written.output_mb.unwrap_or(64))?,
+    })
+}
+
+fn suite(written: format::Suite, dir: &Path, origin: Origin) -> Result<Suite> {
+    let kind = match (written.universe, written.command) {
+        (Some(_), None) if written.cases.is_some() => {
+            return Err(origin.key("cases").error("`cases` goes with `command`", "a universe has one test a line"));
+        }
+        (Some(_), None) if written.compare.as_ref().is_some_and(Vec::is_empty) => {
+            return Err(origin
+                .key("compare")
+                .error("the suite compares nothing", "leave the key out to compare stdout and exit"));
+        }
+        (Some(file), None) => {
+            let compare = written.compare.unwrap_or_else(|| vec![Compared::Stdout, Compared::Exit]);
+            SuiteKind::Universe { file: from_dir(dir, &file), compare: compare.into_iter().collect() }
+        }
+        (None, Some(_)) if written.compare.is_some() => {
+            return Err(origin
+                .key("compare")
+                .error("`compare` goes with `universe`", "a command passes when it exits 0"));
+        }
+        (None, Some(words)) => {
+            let command = origin.key("command");
+            refuse_nul(&words, &command)?;
+            if words.is_empty() {
+                return Err(
+                    command.error("the command is empty", "write it as a list: [\"sh\", \"test.sh\", \"{program}\"]")
+                );
+            }
+            match (words.iter().any(|word| word.contains("{case}")), &written.cases) {
+                (true, None) => {
+                    return Err(command.error(
+                        "the command has `{case}`, and the suite has no `cases`",
+                        "add cases = [\"tests/*.sh\"]",
+                    ));
+                }
+                (false, Some(_)) => {
+                    return Err(command.error(
+                        "the suite has `cases`, and the command has no `{case}`",
+                        "put `{case}` where the file's path belongs",
+                    ));
+                }
+                _ => {}
+            }
+            SuiteKind::Command {
+                words,
+                cases: written.cases.map(|globs| PathList::new(&globs, dir, origin.key("cases"))).transpose()?,
+            }
+        }
+        _ => {
+            return Err(origin.error(
+                "a suite needs exactly one of `universe` and `command`",
+                "for example: universe = \"tests/universe\"",
+            ));
+        }
+    };
+    refuse_nul(written.env.keys().chain(written.env.values()).chain(&written.cwd), &origin.key("env"))?;
+    if let Some(name) =
+        written.env.keys().find(|name| name.is_empty() || name.contains('=') || *name == "MUTMAKE_CONTROL")
+    {
+        return Err(origin.key("env").error(format!("{name:?} cannot name a variable"), ""));
+    }
+    let cwd = from_dir(dir, written.cwd.as_deref().unwrap_or("."));
+    Ok(Suite { name: written.name, kind, cwd, env: written.env, network: written.network, origin })
+}

@@ -1,0 +1,53 @@
+//! Mutation operators' codes, and the named sets of them.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Operator {
+    Ror,
+    Aor,
+    Lcr,
+    Bor,
+    Asr,
+    Inc,
+    Uoi,
+    Uod,
+    Abs,
+    Crp,
+    Neg,
+    Sdl,
+}
+
+use Operator::*;
+
+const TRADITIONAL: &[Operator] = &[Ror, Aor, Lcr, Bor, Asr, Inc, Uoi, Uod, Abs, Crp, Neg, Sdl];
+
+const SETS: [(&str, &[Operator]); 4] = [
+    ("traditional", TRADITIONAL),
+    ("sufficient", &[Abs, Aor, Lcr, Ror, Uoi]),
+    ("andrews", &[Crp, Aor, Ror, Lcr, Bor, Inc, Asr, Neg, Sdl]),
+    ("all", TRADITIONAL),
+];
+
+impl Operator {
+    /// The operators that a code or a set's name stands for, in any letter case.
+    pub fn named(name: &str) -> Option<Vec<Operator>> {
+        let set = SETS.iter().find(|(set, _)| set.eq_ignore_ascii_case(name)).map(|(_, members)| members.to_vec());
+        set.or_else(|| {
+            TRADITIONAL.iter().find(|code| code.to_string().eq_ignore_ascii_case(name)).map(|&code| vec![code])
+        })
+    }
+
+    /// Every code and every set's name.
+    pub fn names() -> Vec<String> {
+        TRADITIONAL.iter().map(Operator::to_string).chain(SETS.iter().map(|(set, _)| set.to_string())).collect()
+    }
+}
+
+impl fmt::Display for Operator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_uppercase())
+    }
+}

@@ -1,0 +1,163 @@
+//! A node as operators see it: its text, its type, and what its surroundings demand.
+
+use super::change::Piece;
+use crate::model::Span;
+use crate::syntax::{BinaryOp, Flow, Kind, Node, NodeId, Precedence, Role, Storage, Tree, UnaryOp};
+
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub text: &'a [u8],
+    pub tree: &'a Tree,
+    pub flow: &'a Flow<'a>,
+    pub id: NodeId,
+}
+
+impl std::ops::Deref for Site<'_> {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.tree[self.id]
+    }
+}
+
+impl<'a> Site<'a> {
+    pub fn at(self, id: NodeId) -> Site<'a> {
+        Site { id, ..self }
+    }
+
+    pub fn child(self, index: usize) -> Site<'a> {
+        self.at(self.children[index])
+    }
+
+    pub fn above(self) -> Option<Site<'a>> {
+        self.parent.map(|parent| self.at(parent))
+    }
+
+    pub fn bytes(self) -> &'a [u8] {
+        &self.text[self.span.range()]
+    }
+
+    /// The token of a written operator.
+    pub fn operator(self) -> Span {
+        let first = self.child(0).span;
+        let from = if first.start == self.span.start { first.end } else { self.span.start };
+        self.tree.tokens_in(Span::new(from, self.span.end))[0]
+    }
+
+    pub fn precedence(self) -> Precedence {
+        match self.kind {
+            Kind::Binary(op) => op.precedence(),
+            Kind::Unary(op) => op.precedence(),
+            Kind::Assign(_) => Precedence::Assignment,
+            Kind::Conditional => Precedence::Conditional,
+            Kind::Cast | Kind::Inert => Precedence::Prefix,
+            Kind::Macro { .. } => self.child(0).precedence(),
+            Kind::Comma | Kind::OtherExpression => Precedence::Comma,
+            _ => Precedence::Primary,
+        }
+    }
+
+    /// Its text, in parentheses unless it binds at least this tightly.
+    pub fn as_operand(self, least: Precedence) -> Vec<Piece> {
+        Piece::bracket(vec![Piece::Kept(self.span)], self.precedence() < least)
+    }
+
+    /// Whether text that binds like this needs parentheses to stand in the node's place.
+    pub fn needs_parentheses(self, new: Precedence) -> bool {
+        let Some(parent) = self.above().filter(|_| new < self.precedence() && self.role == Role::Operand) else {
+            return false;
+        };
+        let is_first = parent.children[0] == self.id;
+        match parent.kind {
+            _ if parent.is_statement() => false,
+            _ if !parent.written => !self.stands_alone(),
+            Kind::Binary(op) => new < op.precedence() || new == op.precedence() && !is_first,
+            Kind::Unary(op) => new < op.precedence(),
+            Kind::Cast => new < Precedence::Prefix,
+            Kind::Index | Kind::Member | Kind::Call { .. } => is_first,
+            _ => false,
+        }
+    }
+
+    fn stands_alone(self) -> bool {
+        let word = |token: Option<&Span>| token.map(|token| &self.text[token.range()]);
+        let before = word(self.tree.tokens_in(Span::new(0, self.span.start)).last());
+        let after = word(self.tree.tokens_in(Span::new(self.span.end, u32::MAX)).first());
+        matches!((before, after), (Some(b"(" | b","), Some(b")" | b",")))
+    }
+
+    /// Whether it is the condition of an `if`, a loop or `?:`.
+    pub fn is_condition(self) -> bool {
+        self.role == Role::Condition
+            || self.above().is_some_and(|parent| parent.kind == Kind::Conditional && parent.children[0] == self.id)
+    }
+
+    /// Whether all that matters of its value is whether it is zero.
+    pub fn is_tested(self) -> bool {
+        self.is_condition()
+            || self.above().is_some_and(|parent| match parent.kind {
+                Kind::Binary(BinaryOp::And | BinaryOp::Or) | Kind::Unary(UnaryOp::Not) => true,
+                Kind::Parentheses => parent.is_tested(),
+                _ => false,
+            })
+    }
+
+    pub fn is_discarded(self) -> bool {
+        self.role == Role::Clause
+            || self.above().is_some_and(|parent| match parent.kind {
+                // The last statement of a statement expression gives it its value.
+                Kind::Evaluate => !parent.enclosed,
+                Kind::Comma => parent.children[0] == self.id || parent.is_discarded(),
+                Kind::Parentheses => parent.is_discarded(),
+                Kind::Cast => !parent.ty.class.is_arithmetic() && !parent.ty.class.is_pointer(),
+                _ => false,
+            })
+    }
+
+    /// Whether it is a number that is read from a variable, a member, an element or through a pointer.
+    pub fn is_number_read(self) -> bool {
+        let is_object = match self.kind {
+            Kind::Name(symbol) => symbol.storage != Storage::None,
+            Kind::Index | Kind::Member | Kind::Unary(UnaryOp::Dereference) => true,
+            _ => false,
+        };
+        is_object && self.is_read && self.ty.class.is_arithmetic() && !self.is_discarded()
+    }
+
+    /// Whether evaluating it twice is the same as evaluating it once.
+    pub fn is_pure(self) -> bool {
+        let is_harmless = match self.kind {
+            _ if self.ty.is_volatile => false,
+            Kind::Macro { .. } if self.value.is_some() => return true,
+            Kind::Assign(_) | Kind::Unary(UnaryOp::Step { .. }) | Kind::Call { .. } | Kind::OtherExpression => false,
+            _ => true,
+        };
+        is_harmless && self.children.iter().all(|&child| self.at(child).is_pure())
+    }
+
+    /// Whether nothing else in the full expression can touch the variable that this node names.
+    pub fn is_only_use(self) -> bool {
+        let (tree, Kind::Name(symbol)) = (self.tree, &self.kind) else { return false };
+        let same = |id: &NodeId| tree[*id].kind == self.kind;
+        let lends_address = |id: NodeId| {
+            let mut outside = tree
+                .ancestors(id)
+                .skip(1)
+                .filter(|&above| !matches!(tree[above].kind, Kind::Parentheses | Kind::Macro { .. }));
+            !tree[id].is_read && outside.next().is_some_and(|above| tree[above].ty.class.is_pointer())
+        };
+        let indirect = |id: NodeId| {
+            matches!(
+                tree[id].kind,
+                Kind::Call { .. }
+                    | Kind::Index
+                    | Kind::Member
+                    | Kind::Unary(UnaryOp::Dereference)
+                    | Kind::OtherExpression
+            )
+        };
+        let expression = || tree.subtree(tree.full_expression(self.id));
+        let is_shared = || symbol.storage == Storage::Static || tree.ids().filter(same).any(lends_address);
+        expression().filter(same).count() == 1 && !(expression().any(indirect) && is_shared())
+    }
+}

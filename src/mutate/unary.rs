@@ -1,0 +1,123 @@
+//! INC, UOI, UOD, ABS and NEG: unary operators changed, added and taken away.
+
+use super::change::{Change, Piece};
+use super::site::Site;
+use crate::model::{Operator, Span};
+use crate::syntax::{BinaryOp, Class, Kind, Precedence, UnaryOp};
+
+pub fn propose(site: Site, changes: &mut Vec<Change>) {
+    if site.is_condition() {
+        changes.push(
+            prefixed(Operator::Neg, "!", site).with_value(site.integer().and_then(|value| UnaryOp::Not.apply(value))),
+        );
+    }
+    if !site.written {
+        return;
+    }
+    match site.kind {
+        Kind::Unary(UnaryOp::Step { up, postfix }) => steps(site, up, postfix, changes),
+        Kind::Unary(op @ (UnaryOp::Negate | UnaryOp::Not | UnaryOp::Complement)) => changes.extend(deletion(site, op)),
+        _ => {}
+    }
+    if site.tree.constant_around(site.id).is_none() {
+        if site.is_number_read() {
+            insertions(site, changes);
+        }
+        let is_arithmetic =
+            matches!(site.kind, Kind::Binary(op) if op.family() == BinaryOp::ARITHMETIC) && site.value.is_none();
+        if (site.is_number_read() || is_arithmetic) && site.is_pure() {
+            absolute_values(site, changes);
+        }
+    }
+}
+
+fn prefixed(operator: Operator, prefix: &str, operand: Site) -> Change {
+    Change::new(
+        operator,
+        Precedence::Prefix,
+        [vec![Piece::text(prefix)], operand.as_operand(Precedence::Prefix)].concat(),
+    )
+}
+
+/// The text between a unary operator and its operand.
+fn gap(site: Site) -> Span {
+    let (token, operand) = (site.operator(), site.child(0).span);
+    Span::new(token.end.min(operand.end), token.start.max(operand.start))
+}
+
+fn steps(site: Site, up: bool, postfix: bool, changes: &mut Vec<Change>) {
+    let (operand, token) = (site.child(0), |up| Piece::text(if up { "++" } else { "--" }));
+    let mut reversed = vec![token(!up), Piece::Kept(gap(site)), Piece::Kept(operand.span)];
+    if postfix {
+        reversed.reverse();
+    }
+    changes.push(Change::new(Operator::Inc, site.precedence(), reversed));
+    if !site.is_discarded() {
+        let (precedence, moved) = match postfix {
+            true => (
+                Precedence::Prefix,
+                [vec![token(up)], operand.as_operand(Precedence::Prefix), vec![Piece::Dropped(gap(site))]],
+            ),
+            false => (
+                Precedence::Primary,
+                [vec![Piece::Dropped(gap(site))], operand.as_operand(Precedence::Primary), vec![token(up)]],
+            ),
+        };
+        changes.push(Change::new(Operator::Inc, precedence, moved.concat()));
+    }
+}
+
+fn deletion(site: Site, op: UnaryOp) -> Option<Change> {
+    let operand = site.child(0);
+    let pieces = vec![Piece::Dropped(Span::new(site.span.start, operand.span.start)), Piece::Kept(operand.span)];
+    let change =
+        Change::new(Operator::Uod, operand.precedence().max(Precedence::Prefix), pieces).with_value(operand.integer());
+    if op != UnaryOp::Not || site.is_tested() || operand.ty.class.promotes_to_int() {
+        return Some(change);
+    }
+    (operand.ty.class.is_integral() && !is_argument(site)).then(|| change.retyping(true))
+}
+
+/// A variadic function would misread an argument whose type has changed.
+fn is_argument(site: Site) -> bool {
+    site.above().is_some_and(|parent| {
+        matches!(parent.kind, Kind::Call { .. }) || parent.kind == Kind::Parentheses && is_argument(parent)
+    })
+}
+
+fn insertions(site: Site, changes: &mut Vec<Change>) {
+    let class = site.ty.class;
+    let mut insert = |prefix| changes.push(prefixed(Operator::Uoi, prefix, site));
+    // A value that is only tested is as true as its negative.
+    if !site.is_tested() && class != Class::Bool {
+        insert("-");
+    }
+    if class.is_integral() && class != Class::Bool {
+        insert("~");
+    }
+    if site.is_tested() || class.promotes_to_int() {
+        insert("!");
+    }
+    let is_counter =
+        matches!(class, Class::Integer { .. } | Class::Float { .. }) && !site.ty.is_const && !site.ty.is_volatile;
+    if is_counter && !site.enclosed && site.is_only_use() {
+        insert("++");
+        insert("--");
+    }
+}
+
+fn absolute_values(site: Site, changes: &mut Vec<Change>) {
+    let signed = match site.ty.class {
+        Class::Integer { signed, .. } => signed,
+        Class::Float { .. } => true,
+        _ => return,
+    };
+    let copy = || vec![Piece::Copied(site.span)];
+    let negated = [vec![Piece::text("-")], Piece::bracket(copy(), site.precedence() < Precedence::Prefix)].concat();
+    let trapped = [vec![Piece::text("(__builtin_trap(), ")], copy(), vec![Piece::text(")")]].concat();
+    let forms = [signed.then(|| (" < 0 ? ", negated.clone())), Some((" > 0 ? ", negated)), Some((" == 0 ? ", trapped))];
+    for (test, then) in forms.into_iter().flatten() {
+        let choice = [vec![Piece::Kept(site.span), Piece::text(test)], then, vec![Piece::text(" : ")], copy()];
+        changes.push(Change::new(Operator::Abs, Precedence::Primary, Piece::bracket(choice.concat(), true)));
+    }
+}

@@ -1,0 +1,48 @@
+//! Paths as bytes, since a file's name need not be UTF-8.
+
+use bstr::{BString, ByteSlice};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+pub fn as_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+pub fn bytes_of(path: impl AsRef<Path>) -> BString {
+    path.as_ref().as_os_str().as_bytes().into()
+}
+
+/// Joins relative paths, of which the empty one is the top folder.
+pub fn join(folder: &[u8], name: &[u8]) -> BString {
+    if folder.is_empty() { name.into() } else { [folder, name].join(&b'/').into() }
+}
+
+/// A relative path's folder and last name.
+pub fn split(path: &[u8]) -> (&[u8], &[u8]) {
+    path.rsplit_once_str("/").unwrap_or((b"", path))
+}
+
+/// Without `.`, repeated slashes, and any `..` that follows a name.
+pub fn normalised(path: &[u8]) -> BString {
+    let mut names: Vec<&[u8]> = Vec::new();
+    for name in components(path) {
+        if name == b".." && names.last().is_some_and(|last| *last != b"..") {
+            names.pop();
+        } else {
+            names.push(name);
+        }
+    }
+    names.join(&b'/').into()
+}
+
+pub fn components(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    path.split(|&byte| byte == b'/').filter(|name| !name.is_empty() && *name != b".")
+}
+
+/// The way from a folder to a path, both normalised and given from the same place.
+pub fn relative(from: &[u8], to: &[u8]) -> BString {
+    let shared = components(from).zip(components(to)).take_while(|(a, b)| a == b).count();
+    let up = components(from).skip(shared).map(|_| &b".."[..]);
+    up.chain(components(to).skip(shared)).collect::<Vec<_>>().join(&b'/').into()
+}

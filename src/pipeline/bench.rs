@@ -1,0 +1,139 @@
+//! All that the stages of one subject share: its frozen inputs, its make and its sandboxes.
+
+use super::{Study, run_name};
+use crate::compile::Compiler;
+use crate::error::Result;
+use crate::graph::Make;
+use crate::manifest::{Subject, SuiteKind};
+use crate::paths::bytes_of;
+use crate::sandbox::{Job, Report, Sandbox, Setup};
+use crate::store::{Inputs, Selection, Snapshot};
+use crate::suite::{self, Test};
+use crate::toolchain;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+/// A subject's inputs and tools as they are now.
+pub struct Survey {
+    pub snapshot: Snapshot,
+    pub compiler: PathBuf,
+    /// Those that its suites start.
+    pub tools: Vec<PathBuf>,
+    selection: Selection,
+}
+
+pub struct Bench<'a> {
+    pub study: &'a Study<'a>,
+    pub subject: &'a Subject,
+    pub make: &'a Make<'a>,
+    pub compiler: Compiler<'a>,
+    /// Without and with the network.
+    sandboxes: &'a [Sandbox; 2],
+    warnings: Mutex<Vec<String>>,
+}
+
+impl Study<'_> {
+    pub(super) fn survey(&self, subject: &Subject) -> Result<Survey> {
+        let own = [&self.cache, &self.results.path].into_iter().filter_map(|folder| folder.canonicalize().ok());
+        let selection = subject.selection(own.chain([self.store.folder().to_owned()]).collect());
+        let snapshot = self.store.snapshot(&selection)?;
+        let compiler = toolchain::require_program("compiler", &subject.compiler, &subject.dir);
+        // A slip in the manifest is told before a missing tool.
+        let compiler = compiler.or_else(|missing| subject.sources.files(&snapshot).and(Err(missing)))?;
+        Ok(Survey { snapshot, compiler, tools: suite::tools(subject).collect::<Result<_>>()?, selection })
+    }
+
+    /// Freezes the surveyed inputs, and does some work on them.
+    pub(super) fn at_bench<T>(
+        &self,
+        subject: &Subject,
+        mut survey: Survey,
+        dry: bool,
+        work: impl FnOnce(&Bench) -> Result<T>,
+    ) -> Result<T> {
+        let frozen = self.store.freeze(&subject.name, &survey.selection.top, &mut survey.snapshot)?;
+        let setup = |network| Setup {
+            tree: bytes_of(&frozen),
+            programs: bytes_of(self.store.blobs()),
+            visible: visible_paths(subject, &survey),
+            network,
+        };
+        let sandboxes = [false, true].map(|network| Sandbox::new(setup(network)));
+        let inputs = Inputs::new(&self.store, survey.snapshot, frozen);
+        let make = Make::new(&self.store, &inputs, &run_name(subject, self.reference), dry);
+        let compiler = Compiler::new(&make, &sandboxes[0], subject, &survey.compiler, &self.compiles)?;
+        let result = work(&Bench {
+            study: self,
+            subject,
+            make: &make,
+            compiler,
+            sandboxes: &sandboxes,
+            warnings: Mutex::default(),
+        });
+        self.observer.end();
+        let saved = if dry { Ok(()) } else { make.save_journal() };
+        result.and_then(|value| saved.map(|()| value))
+    }
+}
+
+/// Whatever the manifest names by an absolute path, in case that lies under `/tmp`.
+fn visible_paths(subject: &Subject, survey: &Survey) -> Vec<bstr::BString> {
+    let compiler_env = toolchain::compiler_environment();
+    let mut words: Vec<&String> =
+        subject.cflags.iter().chain(&subject.ldflags).chain(compiler_env.iter().map(|(_, value)| value)).collect();
+    for suite in &subject.suites {
+        words.extend(suite.env.values());
+        if let SuiteKind::Command { words: command, .. } = &suite.kind {
+            words.extend(command);
+        }
+    }
+    let named = words
+        .into_iter()
+        .flat_map(|word| word.split([':', ',', ' ', '=']).filter_map(|part| Some(&part[part.find("/tmp/")?..])));
+    let tools = survey.tools.iter().chain([&survey.compiler, &subject.dir]);
+    named
+        .map(Into::into)
+        .chain(tools.flat_map(|path| [Some(path.clone()), path.canonicalize().ok()]).flatten().map(bytes_of))
+        .collect()
+}
+
+impl Bench<'_> {
+    pub fn reference(&self) -> bool {
+        self.study.reference
+    }
+
+    pub fn run(&self, test: &Test, job: &Job) -> Result<Report> {
+        let sandbox = &self.sandboxes[usize::from(test.network)];
+        let report = sandbox.run(job)?;
+        self.study.gaps_told.call_once(|| {
+            let gaps = sandbox.means().map_or_else(Vec::new, |means| means.gaps());
+            if !gaps.is_empty() {
+                self.study
+                    .observer
+                    .say(&format!("warning: this kernel cannot contain mutants fully: {}", gaps.join("; ")));
+            }
+        });
+        Ok(report)
+    }
+
+    pub fn begin(&self, stage: &str, units: usize) {
+        if units > 0 && !self.make.dry {
+            self.study.observer.begin(&self.subject.name, stage, units as u64);
+        }
+    }
+
+    pub fn advance(&self, units: usize) {
+        self.study.observer.advance(units as u64);
+    }
+
+    pub fn warn(&self, warning: String) {
+        let mut warnings = self.warnings.lock().unwrap();
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.lock().unwrap().clone()
+    }
+}

@@ -1,0 +1,124 @@
+//! Answers about single mutants: which there are, and what one of them does.
+
+use super::Study;
+use super::bench::Bench;
+use super::cells::CellCounts;
+use super::matrix::Finished;
+use super::sources::{Sources, does_not_build};
+use super::stages;
+use super::trial::{limits_for_mutant, limits_of_original, plain};
+use crate::compile::{Variant, first_error};
+use crate::error::{Error, Result};
+use crate::manifest::Subject;
+use crate::model::{Mutant, Status, Verdict};
+use crate::sandbox::{Job, Outcome};
+use crate::suite::Test;
+use crate::text;
+use crate::wording::did_you_mean;
+
+pub struct Inspection {
+    pub mutant: Mutant,
+    /// A unified diff from the subject's `dir`.
+    pub diff: String,
+    /// Nothing if the cache does not have all of the subject's results.
+    pub fate: Option<Fate>,
+    pub comparison: Option<Comparison>,
+}
+
+pub struct Fate {
+    pub status: Status,
+    pub duplicate_of: Option<String>,
+    pub reached_by: usize,
+    pub killers: Vec<(String, Verdict)>,
+}
+
+/// One test, run on plain builds of the original and of a mutant.
+pub struct Comparison {
+    pub test: String,
+    pub original: Outcome,
+    pub mutant: Outcome,
+    /// Nothing if the test fails on the original.
+    pub verdict: Option<Verdict>,
+}
+
+impl Study<'_> {
+    /// The mutants of the manifest's operators, and any warnings.
+    pub fn mutants(&self, subject: &Subject) -> Result<(Vec<Mutant>, Vec<String>)> {
+        self.at_bench(subject, self.survey(subject)?, true, |bench| {
+            Ok((Sources::read(bench)?.chosen().cloned().collect(), bench.warnings()))
+        })
+    }
+
+    /// Nothing if no mutant's id starts with `id`. Only a `test` makes it build and run anything.
+    pub fn inspect(&self, subject: &Subject, id: &str, test: Option<&str>) -> Result<Option<Inspection>> {
+        self.at_bench(subject, self.survey(subject)?, test.is_none(), |bench| {
+            let sources = Sources::read(bench)?;
+            let mutant = match sources
+                .catalogue
+                .mutants
+                .iter()
+                .filter(|mutant| mutant.id.starts_with(id))
+                .collect::<Vec<_>>()[..]
+            {
+                [] => return Ok(None),
+                [mutant] => mutant,
+                [one, other, ..] => {
+                    return Err(Error::Input(format!("`{id}` could be {} or {}; give more of it", one.id, other.id)));
+                }
+            };
+            let source = &sources.file_of(mutant).text;
+            let mut options = diffy::DiffOptions::new();
+            options
+                .set_original_filename(format!("a/{}", mutant.file))
+                .set_modified_filename(format!("b/{}", mutant.file));
+            let diff = text::decode(&options.create_patch_bytes(source, &mutant.apply(source)).to_bytes());
+            let (fate, comparison) = match test {
+                Some(test) => (None, Some(compare(bench, &sources, mutant, test)?)),
+                None => (fate(bench, &sources, mutant)?, None),
+            };
+            Ok(Some(Inspection { mutant: mutant.clone(), diff, fate, comparison }))
+        })
+    }
+}
+
+fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate>> {
+    if bench.subject.suites.is_empty() {
+        return Ok(None);
+    }
+    let found =
+        bench.work_out(sources, &bench.find_tests()?, &mut CellCounts::default(), |Finished { matrix, .. }| {
+            let verdicts = matrix.columns().map(|test| (test.id.clone(), test.verdicts.get(mutant.row)));
+            Ok(matrix.mutants.iter().find(|result| result.mutant.id == mutant.id).map(|result| Fate {
+                status: result.status,
+                duplicate_of: result.duplicate_of.clone(),
+                reached_by: matrix.columns().filter(|test| test.reaches[mutant.row]).count(),
+                killers: verdicts.filter(|(_, verdict)| verdict.is_kill()).collect(),
+            }))
+        });
+    if let Err(Error::Pending) = found { Ok(None) } else { found }
+}
+
+fn compare(bench: &Bench, sources: &Sources, mutant: &Mutant, name: &str) -> Result<Comparison> {
+    let tests = bench.find_tests()?;
+    let is_short_for =
+        |test: &&Test| bench.subject.suites.len() == 1 && test.id.split_once('/').is_some_and(|(_, own)| own == name);
+    let test = tests.iter().find(|test| test.id == name).or_else(|| tests.iter().find(is_short_for));
+    let test = test.ok_or_else(|| {
+        Error::Input(format!("there is no test `{name}`{}", did_you_mean(name, tests.iter().map(|test| &test.id))))
+    })?;
+    let file = sources.file_of(mutant);
+    let build = |text: Vec<u8>| {
+        let variant = Variant { files: vec![(file.path.clone(), text)], by_line: true, ..Variant::default() };
+        sources.builder.program(stages::SINGLES, &variant)
+    };
+    let run = |program, limits| {
+        Ok(bench.run(test, &Job { keep_output: true, ..test.job(vec![plain(program, limits)]) })?.outcomes.remove(0))
+    };
+    let original = build(file.text.to_vec())?.map_err(|messages| does_not_build(bench, &messages))?;
+    let original: Outcome = run(original, limits_of_original(bench.subject))?;
+    let mutated = build(mutant.apply(&file.text))?
+        .map_err(|messages| Error::Setup(format!("the mutant does not build: {}", first_error(&messages))))?;
+    let mutant = run(mutated, limits_for_mutant(bench.subject, original.cpu, original.blocked))?;
+    let verdict = test.oracle.learn(&original).map(|behaviour| test.oracle.judge(&behaviour, &mutant));
+    Ok(Comparison { test: test.id.clone(), original, mutant, verdict })
+}

@@ -1,0 +1,147 @@
+//! Turns an experiment into tasks. Only this module knows the order of the stages:
+//!
+//! scan → parse → mutate → compile → baseline → test → equivalence → aggregate
+
+mod audit;
+mod baselines;
+mod batches;
+mod bench;
+mod cells;
+mod checkup;
+mod diagnosis;
+mod faults;
+mod inspect;
+mod matrix;
+mod programs;
+mod seal;
+mod sources;
+mod stages;
+mod statuses;
+mod trial;
+
+pub use audit::Audit;
+pub use cells::CellCounts;
+pub use checkup::{Health, check_machine};
+pub use inspect::{Comparison, Fate, Inspection};
+pub use seal::{Plan, Update};
+
+use crate::error::{Doing, Error, Result};
+use crate::graph;
+use crate::manifest::{Experiment, Subject};
+use crate::report::{ResultsFolder, StudySummary, SubjectState};
+use crate::store::{Store, Sweep};
+use crate::wording::did_you_mean;
+use std::path::PathBuf;
+use std::sync::Once;
+use std::sync::atomic::AtomicU64;
+use tempfile::TempDir;
+
+/// Hears how the work is going.
+pub trait Observer: Sync {
+    /// A stage begins, with this many units of work.
+    fn begin(&self, subject: &str, stage: &str, units: u64);
+    fn advance(&self, units: u64);
+    fn end(&self);
+    /// Something that the user should know now.
+    fn say(&self, message: &str);
+}
+
+pub struct Options {
+    pub cache: Option<PathBuf>,
+    pub out: Option<PathBuf>,
+    pub reference: bool,
+    /// Whether to make the cache if there is none. Commands that only ask leave no trace.
+    pub keep_cache: bool,
+}
+
+/// An experiment with its cache open.
+pub struct Study<'a> {
+    pub experiment: Experiment,
+    pub results: ResultsFolder,
+    /// How many commands of a compiler have been started.
+    pub compiles: AtomicU64,
+    reference: bool,
+    observer: &'a dyn Observer,
+    cache: PathBuf,
+    store: Store,
+    gaps_told: Once,
+    _throwaway_cache: Option<TempDir>,
+}
+
+impl<'a> Study<'a> {
+    pub fn open(experiment: Experiment, options: Options, observer: &'a dyn Observer) -> Result<Study<'a>> {
+        let cache = options.cache.unwrap_or_else(|| experiment.folder.join(".mutmake"));
+        let results = ResultsFolder { path: options.out.unwrap_or_else(|| experiment.folder.join("results")) };
+        let throwaway = (!options.keep_cache && !cache.exists())
+            .then(TempDir::new)
+            .transpose()
+            .doing(|| "make a temporary folder")?;
+        let waiting = || observer.say(&format!("waiting for another mutmake that is using {}", cache.display()));
+        let store = Store::open(throwaway.as_ref().map_or(&cache, TempDir::path), waiting)?;
+        let (compiles, gaps_told) = (AtomicU64::new(0), Once::new());
+        Ok(Study {
+            experiment,
+            results,
+            compiles,
+            reference: options.reference,
+            observer,
+            cache,
+            store,
+            gaps_told,
+            _throwaway_cache: throwaway,
+        })
+    }
+
+    /// The subjects with these names, or all if there are none.
+    pub fn subjects(&self, names: &[String]) -> Result<Vec<&Subject>> {
+        let all = &self.experiment.subjects;
+        if let Some(unknown) = names.iter().find(|name| all.iter().all(|subject| subject.name != **name)) {
+            let hint = did_you_mean(unknown, all.iter().map(|subject| &subject.name));
+            return Err(Error::Input(format!("the manifest has no subject `{unknown}`{hint}")));
+        }
+        Ok(all.iter().filter(|subject| names.is_empty() || names.contains(&subject.name)).collect())
+    }
+
+    /// Writes `summary.json`. Subjects that this run left alone keep their entries.
+    pub fn summarise(&self, fresh: &[SubjectState]) -> Result<StudySummary> {
+        let earlier = self.results.read_summary().map_or_else(Vec::new, |summary| summary.subjects);
+        let state = |subject: &Subject| {
+            let known = fresh.iter().chain(&earlier).find(|state| state.name == subject.name).cloned();
+            known.unwrap_or_else(|| SubjectState {
+                name: subject.name.clone(),
+                error: Some("it has not run yet".to_owned()),
+                summary: None,
+            })
+        };
+        let Experiment { name, seed, subjects, .. } = &self.experiment;
+        let summary = StudySummary::new(name.clone(), *seed, subjects.iter().map(state).collect());
+        self.results.write_summary(&summary).map(|()| summary)
+    }
+
+    /// Keeps what the latest runs of the manifest's subjects used, or with `everything` nothing.
+    pub fn collect_garbage(&self, everything: bool) -> Result<Sweep> {
+        let is_current = |name: &str| {
+            self.experiment
+                .subjects
+                .iter()
+                .any(|subject| [false, true].iter().any(|&path| run_name(subject, path) == name))
+        };
+        graph::collect_garbage(&self.store, |name| !everything && is_current(name))
+    }
+
+    pub fn verify_cache(&self) -> Result<Sweep> {
+        self.store.remove_damaged()
+    }
+}
+
+impl Drop for Study<'_> {
+    fn drop(&mut self) {
+        // Without the stamps the next run only hashes more.
+        let _ = self.store.save_stamps();
+    }
+}
+
+/// Under this name the cache keeps what a subject's latest run on one path did.
+fn run_name(subject: &Subject, reference: bool) -> String {
+    format!("{}.{}", subject.name, if reference { "reference" } else { "fast" })
+}

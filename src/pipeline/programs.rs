@@ -1,0 +1,100 @@
+//! Compile: the original, its probed form, the schemata, and the mutants that need builds of their own.
+
+use super::bench::Bench;
+use super::sources::{Sources, does_not_build};
+use super::stages;
+use crate::compile::{Flavour, Instrumenter, Schemata, Variant, first_error};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::graph::Recipe;
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub struct Probes {
+    pub program: Digest,
+    pub count: usize,
+    /// Nothing for a row that every run reaches.
+    pub of_rows: Vec<Option<usize>>,
+}
+
+/// A program for each of some rows, or nothing where the mutant does not build.
+pub type Singles = BTreeMap<usize, Option<Digest>>;
+
+pub struct Programs<'a> {
+    pub sources: &'a Sources<'a>,
+    pub instrumenter: Instrumenter<'a>,
+    pub original: Digest,
+    pub probes: Option<Probes>,
+    pub schemata: Option<Schemata>,
+    /// The chosen rows that are not in the schemata.
+    pub singles: Singles,
+    /// What a run of the original depends on, beyond its test.
+    pub original_recipe: Recipe,
+    /// The same for a run of a mutant.
+    pub recipe: Recipe,
+}
+
+impl<'a> Programs<'a> {
+    pub fn build(bench: &Bench, sources: &'a Sources<'a>) -> Result<Programs<'a>> {
+        let builder = &sources.builder;
+        let instrumenter = Instrumenter::new(&sources.files, &sources.catalogue.rows);
+        for stage in [stages::ORIGINAL, stages::PROBES, stages::SCHEMATA, stages::SINGLES, stages::EQUIVALENCE] {
+            bench.make.remember(stage, builder.recipe());
+        }
+        let original = builder
+            .program(stages::ORIGINAL, &Variant::default())?
+            .map_err(|messages| does_not_build(bench, &messages))?;
+        let (probed, count, of_rows) = instrumenter.probed();
+        let schemata =
+            || (!bench.reference()).then(|| Schemata::build(builder, &instrumenter, stages::SCHEMATA)).transpose();
+        let (probes, schemata) = rayon::join(|| builder.program(stages::PROBES, &probed), schemata);
+        let or_warn = |consequence: &str, messages: String| {
+            bench.warn(format!("the instrumented sources do not build, so {consequence}: {}", first_error(&messages)));
+        };
+        let probes = probes?.map_err(|messages| or_warn("every test counts as reaching every mutant", messages)).ok();
+        let probes = probes.map(|program| Probes { program, count, of_rows });
+        let schemata = schemata?
+            .and_then(|built| built.map_err(|messages| or_warn("each mutant gets a build of its own", messages)).ok());
+        let original_recipe =
+            builder.recipe().with("the original program", &original).with("the limits", &bench.subject.allowance);
+        let original_recipe = original_recipe.with("the path", &bench.reference());
+        let rows: Vec<Digest> = sources.catalogue.rows.iter().map(|row| row.key).collect();
+        let instrumented = (
+            probes.as_ref().map(|probes| (probes.program, &probes.of_rows)),
+            schemata.as_ref().map(|schemata| schemata.program),
+        );
+        let recipe = original_recipe.clone().with("the set of mutants", &(rows, instrumented));
+        let mut programs = Programs {
+            sources,
+            instrumenter,
+            original,
+            probes,
+            schemata,
+            singles: Singles::new(),
+            original_recipe,
+            recipe,
+        };
+        let alone = sources.chosen().map(|mutant| mutant.row).filter(|&row| !programs.switches(row)).collect();
+        programs.singles = programs.build_singly(bench, &alone, programs.schemata.is_some())?;
+        Ok(programs)
+    }
+
+    pub fn switches(&self, row: usize) -> bool {
+        self.schemata.as_ref().is_some_and(|schemata| schemata.rows.contains(&row))
+    }
+
+    /// With `counted`, their steps are counted if they build that way.
+    pub fn build_singly(&self, bench: &Bench, rows: &BTreeSet<usize>, counted: bool) -> Result<Singles> {
+        bench.begin("building mutants", rows.len());
+        let build = |variant: Variant| self.sources.builder.program(stages::SINGLES, &variant).map(Result::ok);
+        let single = |&row: &usize| {
+            let program = match if counted { build(self.instrumenter.counted(row))? } else { None } {
+                None => build(self.instrumenter.plain(row, Flavour::Plain))?,
+                program => program,
+            };
+            bench.advance(1);
+            Ok((row, program))
+        };
+        rows.par_iter().map(single).collect()
+    }
+}

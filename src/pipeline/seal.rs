@@ -1,0 +1,123 @@
+//! Brings a subject's results up to date, or says what that would take.
+//!
+//! A *seal* records the latest finished run as a whole. While it holds, nothing else need be opened.
+
+use super::bench::Bench;
+use super::cells::CellCounts;
+use super::matrix::Finished;
+use super::sources::Sources;
+use super::{Study, run_name, stages};
+use crate::compile::Compiler;
+use crate::digest::Digest;
+use crate::error::{Doing, Error, Result};
+use crate::graph::{Recipe, State, TaskGraph};
+use crate::manifest::Subject;
+use crate::paths::bytes_of;
+use crate::report::{Summary, Table};
+use crate::store::{Read, Snapshot};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+struct Seal {
+    key: Digest,
+    host_reads: Vec<Read>,
+    tables: Vec<(Table, Digest)>,
+    summary: Summary,
+}
+
+pub struct Update {
+    pub summary: Summary,
+    pub cells: CellCounts,
+}
+
+pub struct Plan {
+    pub graph: TaskGraph,
+    /// Until the programs are built and the tests have run on the original, these are upper bounds.
+    pub cells: CellCounts,
+}
+
+impl Study<'_> {
+    pub fn update(&self, subject: &Subject) -> Result<Update> {
+        let survey = self.survey(subject)?;
+        let tools: Vec<_> = survey.tools.iter().map(bytes_of).collect();
+        let recipe = Recipe::new("seal", 1).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
+        let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
+        let note = format!("{}.seal", run_name(subject, self.reference));
+        let holds = |seal: &Seal| {
+            let is_on_disk = |&(table, digest): &(Table, Digest)| self.digest_on_disk(subject, table) == Some(digest);
+            seal.key == key(&survey.snapshot)
+                && self.store.host_reads_hold(&seal.host_reads)
+                && seal.tables.iter().all(is_on_disk)
+        };
+        if let Some(Seal { summary, .. }) = self.store.note(&note).filter(holds) {
+            return Ok(Update {
+                cells: CellCounts { total: summary.cells, cached: summary.cells, computed: 0 },
+                summary,
+            });
+        }
+        self.at_bench(subject, survey, false, |bench| {
+            let mut cells = CellCounts::default();
+            let seal = bench.all_stages(&mut cells, |Finished { matrix, .. }| {
+                let write = |&table: &Table| Ok((table, self.results.write_table(&subject.name, table, &matrix)?));
+                let tables = Table::ALL.iter().map(write).collect::<Result<_>>()?;
+                let (inputs, summary) = (bench.make.inputs, Summary::of(&matrix, self.reference, bench.warnings()));
+                Ok(Seal { key: key(&inputs.snapshot), host_reads: inputs.host_reads(), tables, summary })
+            })?;
+            bench.make.finish();
+            // A cell without a verdict is tried again by the next run.
+            if seal.summary.undecided_cells == 0 {
+                self.store.put_note(&note, &seal)?;
+            }
+            Ok(Update { summary: seal.summary, cells })
+        })
+    }
+
+    /// Builds nothing, runs no test and stores no result.
+    pub fn plan(&self, subject: &Subject) -> Result<Plan> {
+        self.at_bench(subject, self.survey(subject)?, true, |bench| {
+            let mut cells = CellCounts::default();
+            let outdated = bench.all_stages(&mut cells, |Finished { matrix, .. }| {
+                let mut reasons = Vec::new();
+                for table in Table::ALL {
+                    let digest = table.write(&matrix, std::io::sink()).doing(|| "lay out a table")?;
+                    let path = self.results.table_path(&subject.name, table);
+                    reasons.extend(match self.digest_on_disk(subject, table) {
+                        None => Some(format!("{} is missing", path.display())),
+                        Some(found) => (found != digest).then(|| format!("{} is out of date", path.display())),
+                    });
+                }
+                let summarised = self
+                    .results
+                    .read_summary()
+                    .is_some_and(|it| it.subjects.iter().any(|it| it.name == subject.name && it.summary.is_some()));
+                reasons.extend((!summarised).then(|| "summary.json does not have this subject's figures".to_owned()));
+                Ok(reasons)
+            });
+            let mut graph = bench.make.graph();
+            match outdated {
+                Ok(reasons) => {
+                    graph.mark(
+                        stages::AGGREGATE,
+                        if reasons.is_empty() { State::Cached } else { State::Stale },
+                        reasons,
+                    );
+                    graph.drop_waiting();
+                }
+                Err(Error::Pending) => {}
+                Err(error) => return Err(error),
+            }
+            Ok(Plan { graph, cells })
+        })
+    }
+
+    fn digest_on_disk(&self, subject: &Subject, table: Table) -> Option<Digest> {
+        self.store.digest_file(&self.results.table_path(&subject.name, table)).ok()
+    }
+}
+
+impl Bench<'_> {
+    pub fn all_stages<T>(&self, cells: &mut CellCounts, then: impl FnOnce(Finished) -> Result<T>) -> Result<T> {
+        let tests = self.find_tests()?;
+        self.work_out(&Sources::read(self)?, &tests, cells, then)
+    }
+}

@@ -1,0 +1,193 @@
+//! Scan, parse and mutate: from the manifest's globs to the catalogue of mutants.
+
+use super::bench::Bench;
+use super::stages;
+use crate::bounds::SOURCE_BYTES;
+use crate::compile::{Builder, Unit};
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::graph::{Made, Name, Recipe};
+use crate::manifest::{PathList, is_header};
+use crate::model::Mutant;
+use crate::mutate::{self, Catalogue};
+use crate::paths::bytes_of;
+use crate::sandbox::{Access, Place};
+use crate::syntax::{self, Parsed, SourceFile};
+use crate::toolchain;
+use crate::wording::some_of;
+use bstr::BString;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+pub struct Sources<'a> {
+    pub builder: Builder<'a>,
+    /// Those that are mutated.
+    pub files: Vec<SourceFile>,
+    pub catalogue: Catalogue,
+    /// The paths of the known faults.
+    pub faults: Vec<BString>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn read(bench: &'a Bench<'a>) -> Result<Sources<'a>> {
+        let (subject, snapshot) = (bench.subject, &bench.make.inputs.snapshot);
+        let (sources, support) = (c_files(bench, &subject.sources)?, c_files(bench, &subject.support)?);
+        let faults = subject.faults.files_and_folders(snapshot)?;
+        let real = |path: &BString| {
+            snapshot.find(&snapshot.in_dir(path)).map_or_else(|| path.clone(), |(real, _)| snapshot.shown(&real))
+        };
+        let mut paths: Vec<BString> = Vec::new();
+        for path in sources.iter().chain(&support).filter(|path| !is_header(path)) {
+            if paths.iter().all(|other| real(other) != real(path)) {
+                paths.push(path.clone());
+            }
+        }
+        if paths.is_empty() {
+            return Err(subject
+                .sources
+                .origin()
+                .error("there is no .c file to compile", "name the files that include these headers in `support`"));
+        }
+        // A file that both lists match is support, so that `sources = ["*.c"]` can go with `support = ["main.c"]`.
+        let mut mutated: Vec<BString> = Vec::new();
+        for path in sources.iter().map(real).filter(|path| support.iter().all(|other| real(other) != *path)) {
+            if !mutated.contains(&path) {
+                mutated.push(path);
+            }
+        }
+        let scan = |path| {
+            bench
+                .compiler
+                .scan(Name::Survey(&stages::scan(path)), path, &[])?
+                .map_err(|messages| does_not_build(bench, &messages))
+        };
+        let mut units: Vec<Unit> = paths.par_iter().map(scan).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+        // A .c file that another includes is no unit of its own.
+        let included: Vec<BString> = units
+            .iter()
+            .flat_map(|unit| unit.project_files.iter().filter(|file| **file != real(&unit.path)))
+            .cloned()
+            .collect();
+        units.retain(|unit| !included.contains(&real(&unit.path)));
+        let to_parse: Vec<&Unit> =
+            units.iter().filter(|unit| mutated.iter().any(|path| unit.project_files.contains(path))).collect();
+        stages::declare(
+            bench.make,
+            subject,
+            bench.reference(),
+            &paths,
+            &to_parse.iter().map(|unit| &unit.path).collect::<Vec<_>>(),
+            !faults.is_empty(),
+        );
+        let parsed: Vec<Parsed> =
+            to_parse.par_iter().map(|unit| parse(bench, unit, &mutated)).collect::<Result<_>>()?;
+        let files = merge(bench, parsed, &mutated);
+        let with_file = |recipe: Recipe, file: &SourceFile| recipe.with(file.path.to_string(), file);
+        let recipe = files.iter().fold(Recipe::new("mutate", 1), with_file);
+        let catalogue =
+            bench.make.task(Name::Survey(stages::MUTATE), recipe, || Ok(mutate::catalogue(&files).into()))?;
+        Ok(Sources {
+            builder: Builder { compiler: &bench.compiler, units, replaced: Vec::new() },
+            files,
+            catalogue,
+            faults,
+        })
+    }
+
+    /// The mutants of the manifest's operators.
+    pub fn chosen(&self) -> impl Iterator<Item = &Mutant> {
+        let operators = &self.builder.compiler.subject.operators;
+        self.catalogue.mutants.iter().filter(|mutant| operators.contains(&mutant.operator))
+    }
+
+    /// The file that a mutant changes.
+    pub fn file_of(&self, mutant: &Mutant) -> &SourceFile {
+        &self.files[self.catalogue.rows[mutant.row].file]
+    }
+}
+
+pub fn does_not_build(bench: &Bench, messages: &str) -> Error {
+    const MOST_LINES: usize = 40;
+    let mut lines: Vec<&str> = messages.lines().take(MOST_LINES).collect();
+    lines.extend(messages.lines().nth(MOST_LINES).map(|_| "..."));
+    lines.extend(match messages {
+        _ if messages.contains("undefined reference to `main'") => {
+            Some("help: name the file that has `main` in `support`")
+        }
+        _ if messages.contains("undefined reference") => {
+            Some("help: name the missing file in `support`, or its library in `ldflags`")
+        }
+        _ if messages.contains("multiple definition of `main'") => {
+            Some("help: a subject is one program; leave the others out of `sources`")
+        }
+        _ if messages.contains("No such file") || messages.contains("file not found") => {
+            Some("help: a build sees `inputs` only; `cflags` may need an -I")
+        }
+        _ => None,
+    });
+    Error::Setup(format!("`{}` does not build:\n{}", bench.subject.name, lines.join("\n")))
+}
+
+fn c_files(bench: &Bench, list: &PathList) -> Result<Vec<BString>> {
+    let inputs = bench.make.inputs;
+    let files = list.files(&inputs.snapshot)?;
+    if let Some(other) = files.iter().find(|file| !file.ends_with(b".c") && !is_header(file)) {
+        return Err(list.origin().error(format!("{other} is not C"), "mutmake reads .c files and their headers"));
+    }
+    files.iter().try_for_each(|file| SOURCE_BYTES.check(inputs.size(file), file))?;
+    Ok(files)
+}
+
+fn parse(bench: &Bench, unit: &Unit, mutated: &[BString]) -> Result<Parsed> {
+    let inputs = bench.make.inputs;
+    let project: BTreeMap<BString, Vec<u8>> =
+        unit.project_files.iter().map(|path| Ok((path.clone(), inputs.read(path)?))).collect::<Result<_>>()?;
+    let wanted: Vec<BString> = mutated.iter().filter(|path| project.contains_key(*path)).cloned().collect();
+    let recipe = Recipe::new("parse", 1).including(&bench.compiler.recipe).with("`sources`", &wanted);
+    let recipe = recipe.with(format!("the code of {}", unit.path), &unit.code);
+    let recipe =
+        project.iter().fold(recipe, |recipe, (path, text)| recipe.with(path.to_string(), &Digest::of_bytes(text)));
+    bench.make.task(Name::Survey(&stages::parse(&unit.path)), recipe, || {
+        let value = syntax::parse_c(
+            &inputs.frozen_path(b""),
+            &unit.path,
+            &bench.subject.cflags,
+            &unit.dialect,
+            &project,
+            &wanted,
+        )?;
+        Ok(Made {
+            value,
+            accesses: vec![Access::lookup(Place::Host, bytes_of(toolchain::libclang()?.path()))],
+            blobs: Vec::new(),
+        })
+    })
+}
+
+/// One tree for each declaration, although a header is parsed with every unit that includes it.
+fn merge(bench: &Bench, parsed: Vec<Parsed>, mutated: &[BString]) -> Vec<SourceFile> {
+    let mut by_path: BTreeMap<BString, SourceFile> = BTreeMap::new();
+    for Parsed { files, complaints } in parsed {
+        complaints.iter().for_each(|complaint| {
+            bench.warn(format!("libclang cannot read some code, which gets no mutants: {complaint}"))
+        });
+        for file in files {
+            let Some(first) = by_path.get_mut(&file.path) else {
+                by_path.insert(file.path.clone(), file);
+                continue;
+            };
+            let known: Vec<_> = first.declarations.iter().map(|tree| tree.nodes[0].span).collect();
+            first.declarations.extend(
+                file.declarations
+                    .into_iter()
+                    .filter(|tree| !known.iter().any(|span| span.overlaps(tree.nodes[0].span))),
+            );
+            first.declarations.sort_by_key(|tree| tree.nodes[0].span.start);
+        }
+    }
+    let unused: Vec<&BString> = mutated.iter().filter(|path| !by_path.contains_key(*path)).collect();
+    if !unused.is_empty() {
+        bench.warn(format!("nothing includes {}, so there are no mutants in it", some_of(&unused)));
+    }
+    mutated.iter().filter_map(|path| by_path.remove(path)).collect()
+}

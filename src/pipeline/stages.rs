@@ -1,0 +1,60 @@
+//! The names of a subject's tasks, and which needs which.
+
+use crate::compile::Compiler;
+use crate::graph::Make;
+use crate::manifest::{Equivalence, Subject};
+use bstr::BString;
+
+pub const MUTATE: &str = "mutate";
+pub const ORIGINAL: &str = "compile the original";
+pub const PROBES: &str = "compile the coverage probes";
+pub const SCHEMATA: &str = "compile the schemata";
+pub const SINGLES: &str = "compile single mutants";
+pub const BASELINE: &str = "run the tests on the original";
+pub const FAULT_BUILDS: &str = "compile the faults";
+pub const FAULT_TESTS: &str = "test the faults";
+pub const EQUIVALENCE: &str = "compare compiled code";
+pub const AGGREGATE: &str = "aggregate";
+
+pub fn scan(unit: &BString) -> String {
+    format!("scan {unit}")
+}
+
+pub fn parse(unit: &BString) -> String {
+    format!("parse {unit}")
+}
+
+pub fn test(suite: &str) -> String {
+    format!("test {suite}")
+}
+
+/// Declares every task that may be needed, so that a dry run can show what waits behind a stale one.
+pub fn declare(
+    make: &Make,
+    subject: &Subject,
+    reference: bool,
+    units: &[BString],
+    parsed: &[&BString],
+    has_faults: bool,
+) {
+    let scans: Vec<String> = units.iter().map(scan).collect();
+    scans.iter().for_each(|scan| make.declare(scan, &[Compiler::TASK]));
+    parsed.iter().for_each(|unit| make.declare(&parse(unit), &[scan(unit)]));
+    make.declare(MUTATE, &parsed.iter().map(|unit| parse(unit)).collect::<Vec<_>>());
+    make.declare(ORIGINAL, &scans);
+    let instrumented: &[&str] = if reference { &[PROBES] } else { &[PROBES, SCHEMATA] };
+    instrumented.iter().chain(&[SINGLES]).for_each(|build| make.declare(build, &[MUTATE]));
+    make.declare(BASELINE, &[&[ORIGINAL], instrumented].concat());
+    let mut last: Vec<String> = subject.suites.iter().map(|suite| test(&suite.name)).collect();
+    last.iter().for_each(|test| make.declare(test, &[BASELINE, SINGLES]));
+    if subject.equivalence == Equivalence::Compiler {
+        make.declare(EQUIVALENCE, &last);
+        last = vec![EQUIVALENCE.to_owned()];
+    }
+    if has_faults {
+        make.declare(FAULT_BUILDS, &scans);
+        make.declare(FAULT_TESTS, &[FAULT_BUILDS, BASELINE]);
+        last.push(FAULT_TESTS.to_owned());
+    }
+    make.declare(AGGREGATE, &last);
+}

@@ -1,0 +1,119 @@
+//! Settles what became of each mutant: killed, equivalent, a duplicate, or a true survivor.
+
+use super::bench::Bench;
+use super::programs::Programs;
+use super::stages;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::manifest::Equivalence;
+use crate::model::{Detector, Mutant, MutantResult, Status};
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// What makes two mutants duplicates.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness {
+    Text(usize),
+    Code(Digest),
+}
+
+pub fn settle(
+    bench: &Bench,
+    programs: &Programs,
+    columns: &[&Detector],
+    invalid: &BTreeSet<usize>,
+) -> Result<Vec<MutantResult>> {
+    let sources = programs.sources;
+    let mut reached = FixedBitSet::with_capacity(sources.catalogue.rows.len());
+    columns.iter().for_each(|column| reached.union_with(&column.reaches));
+    let is_killed =
+        |mutant: &Mutant| reached[mutant.row] && columns.iter().any(|column| column.verdicts.get(mutant.row).is_kill());
+    let alive: BTreeMap<usize, &Mutant> = sources
+        .chosen()
+        .filter(|mutant| !invalid.contains(&mutant.row) && !is_killed(mutant))
+        .map(|mutant| (mutant.row, mutant))
+        .collect();
+    let compiled = if bench.subject.equivalence == Equivalence::Compiler {
+        compare_code(bench, programs, &alive)?
+    } else {
+        HashMap::new()
+    };
+    // A judgement is about a text, whichever operator's id it names.
+    let declared: BTreeSet<usize> = sources
+        .catalogue
+        .mutants
+        .iter()
+        .filter(|it| bench.subject.equivalent.contains(&it.id))
+        .map(|it| it.row)
+        .collect();
+    let mut firsts: HashMap<Likeness, &String> = HashMap::new();
+    let result = |mutant: &'_ Mutant| {
+        let code = compiled.get(&mutant.row);
+        let status = match (alive.contains_key(&mutant.row), code) {
+            _ if invalid.contains(&mutant.row) => Status::Invalid,
+            (false, _) => Status::Killed,
+            (true, Some(Code::Original)) => Status::Equivalent,
+            _ if declared.contains(&mutant.row) => Status::Equivalent,
+            _ if reached[mutant.row] => Status::Survived,
+            _ => Status::Unreached,
+        };
+        (
+            status,
+            if let Some(&Code::Other(digest)) = code { Likeness::Code(digest) } else { Likeness::Text(mutant.row) },
+        )
+    };
+    let mut results = Vec::new();
+    for mutant in sources.chosen() {
+        let (status, likeness) = result(mutant);
+        let first = *firsts.entry(likeness).or_insert(&mutant.id);
+        results.push(MutantResult {
+            mutant: mutant.clone(),
+            status,
+            duplicate_of: (*first != mutant.id).then(|| first.clone()),
+        });
+    }
+    for id in &bench.subject.equivalent {
+        if sources.catalogue.mutants.iter().all(|mutant| mutant.id != *id) {
+            bench.warn(format!(
+                "the manifest calls {id} equivalent, but there is no such mutant; its function may have been edited"
+            ));
+        } else if results.iter().any(|result| result.mutant.id == *id && result.status == Status::Killed) {
+            bench.warn(format!("the manifest calls {id} equivalent, but a test kills it; the kill stands"));
+        }
+    }
+    Ok(results)
+}
+
+enum Code {
+    Original,
+    Other(Digest),
+}
+
+fn compare_code(bench: &Bench, programs: &Programs, alive: &BTreeMap<usize, &Mutant>) -> Result<HashMap<usize, Code>> {
+    let sources = programs.sources;
+    let code = |file, changed| sources.builder.optimised_code(stages::EQUIVALENCE, file, changed);
+    bench.begin("comparing compiled code", alive.len());
+    let files: BTreeSet<_> = alive.values().map(|mutant| &mutant.file).collect();
+    let originals: HashMap<_, Option<Digest>> =
+        files.into_par_iter().map(|file| Ok((file, code(file, None)?))).collect::<Result<_>>()?;
+    let compare = |(&row, mutant): (&usize, &&Mutant)| {
+        let own = sources.builder.optimised_code(
+            stages::EQUIVALENCE,
+            &mutant.file,
+            Some(mutant.apply(&sources.file_of(mutant).text)),
+        )?;
+        bench.advance(1);
+        Ok(own.map(|own| {
+            (
+                row,
+                if Some(own) == originals[&mutant.file] {
+                    Code::Original
+                } else {
+                    Code::Other(Digest::of(&(&mutant.file, own)))
+                },
+            )
+        }))
+    };
+    alive.par_iter().map(compare).filter_map(Result::transpose).collect()
+}

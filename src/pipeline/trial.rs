@@ -1,0 +1,111 @@
+//! Runs programs against one test and judges them, with the checks that keep a verdict honest.
+
+use super::baselines::{Entrant, Standing};
+use super::bench::Bench;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::manifest::Subject;
+use crate::model::Verdict;
+use crate::sandbox::{Access, Ending, Limits, Outcome, Run};
+use crate::store::Read;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A mutant may take this many times the original's steps or time, beyond a floor.
+const SLOWDOWN: u32 = 10;
+const LEAST_CPU: Duration = Duration::from_millis(500);
+const LEAST_BLOCKED: Duration = Duration::from_secs(1);
+/// So that the clock leaves room for a raised step limit.
+const TIME_PER_STEP: f64 = 50e-9;
+/// The original runs again after this many mutants.
+const WITNESS_EVERY: usize = 64;
+
+pub fn plain(program: Digest, limits: Limits) -> Run {
+    Run { program: Some(program), control: Vec::new(), forked: false, limits }
+}
+
+pub fn limits_of_original(subject: &Subject) -> Limits {
+    let allowance = subject.allowance;
+    let refuse_memory = !subject.cflags.iter().chain(&subject.ldflags).any(|flag| flag.starts_with("-fsanitize="));
+    let (memory_bytes, output_bytes) = (allowance.memory_bytes, allowance.output_bytes);
+    Limits { cpu: allowance.timeout, blocked: allowance.timeout, memory_bytes, refuse_memory, output_bytes }
+}
+
+/// From how long the original computed, and waited.
+pub fn limits_for_mutant(subject: &Subject, cpu: Duration, blocked: Duration) -> Limits {
+    let for_steps = Duration::from_secs_f64(subject.allowance.steps as f64 * TIME_PER_STEP);
+    Limits {
+        cpu: LEAST_CPU + cpu * SLOWDOWN + for_steps,
+        blocked: LEAST_BLOCKED + blocked * SLOWDOWN,
+        ..limits_of_original(subject)
+    }
+}
+
+impl Standing {
+    pub fn limits_of_mutant(&self, subject: &Subject) -> Limits {
+        limits_for_mutant(subject, self.slowest, self.blocked)
+    }
+
+    pub fn step_limit(&self, subject: &Subject) -> u64 {
+        subject.allowance.steps.max(self.steps.unwrap_or(0).saturating_mul(SLOWDOWN.into()))
+    }
+}
+
+pub struct Trial<'a> {
+    bench: &'a Bench<'a>,
+    entrant: &'a Entrant<'a>,
+    /// Whether running out of CPU time is a backstop, and not the limit itself.
+    confirms_cpu: bool,
+    accesses: BTreeSet<Access>,
+    /// The original has behaved otherwise than before, so no verdict of this test can be trusted.
+    pub flaky: bool,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(bench: &'a Bench<'a>, entrant: &'a Entrant<'a>, reference: bool) -> Trial<'a> {
+        Trial { bench, entrant, confirms_cpu: !reference, accesses: BTreeSet::new(), flaky: false }
+    }
+
+    /// A verdict for each run. The `witness` is the original, run among them: a test whose outcome
+    /// drifts, with the time of day for one, would otherwise kill everything.
+    pub fn judge(&mut self, runs: &[Run], witness: &Run) -> Result<Vec<Verdict>> {
+        let all: Vec<Run> = runs.chunks(WITNESS_EVERY).flat_map(|some| some.iter().chain([witness])).cloned().collect();
+        let mut verdicts = Vec::new();
+        for (outcome, run) in self.run(all.clone())?.into_iter().zip(all) {
+            let outcome =
+                if self.needs_confirming(&outcome) { self.run(vec![with_more_time(run)])?.remove(0) } else { outcome };
+            verdicts.push(self.entrant.test.oracle.judge(&self.entrant.standing.value.behaviour, &outcome));
+        }
+        let groups = verdicts.chunks(WITNESS_EVERY + 1).filter_map(<[Verdict]>::split_last);
+        self.flaky |= groups.clone().any(|(witness, _)| *witness != Verdict::Survived);
+        Ok(groups.flat_map(|(_, mutants)| mutants).copied().collect())
+    }
+
+    /// What the original read, and all that these runs did.
+    pub fn reads(self) -> Vec<Arc<Read>> {
+        let known: HashSet<&Access> = self.entrant.standing.reads.iter().map(|read| &read.access).collect();
+        let new = self.bench.make.inputs.record(self.accesses.into_iter().filter(|access| !known.contains(access)));
+        self.entrant.standing.reads.iter().cloned().chain(new.into_iter().map(Arc::new)).collect()
+    }
+
+    /// A clock has ended the run, or perhaps the kernel when memory ran short.
+    fn needs_confirming(&self, outcome: &Outcome) -> bool {
+        matches!(outcome.ending, Ending::Blocked | Ending::Signal(libc::SIGKILL))
+            || outcome.ending == Ending::OutOfCpu && self.confirms_cpu
+    }
+
+    fn run(&mut self, runs: Vec<Run>) -> Result<Vec<Outcome>> {
+        if runs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let test = self.entrant.test;
+        let report = self.bench.run(test, &test.job(runs))?;
+        self.accesses.extend(report.accesses);
+        Ok(report.outcomes)
+    }
+}
+
+fn with_more_time(run: Run) -> Run {
+    Run { limits: Limits { cpu: run.limits.cpu * 2, blocked: run.limits.blocked * 2, ..run.limits }, ..run }
+}

@@ -1,0 +1,199 @@
+//! `summary.json`: the figures of each subject, and what the closing summary shows.
+
+use crate::analysis::{Score, undecided_cells};
+use crate::model::{Baseline, Detector, Matrix, MutantResult, Operator, Status};
+use crate::text;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+const FORMAT_VERSION: u32 = 1;
+const SURVIVORS_SHOWN: usize = 10;
+
+#[derive(Serialize, Deserialize)]
+pub struct StudySummary {
+    pub version: u32,
+    pub name: Option<String>,
+    pub seed: u64,
+    /// Over the mutants of all subjects. Nothing unless every subject has results.
+    pub score: Option<f64>,
+    pub subjects: Vec<SubjectState>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SubjectState {
+    pub name: String,
+    /// Why the latest run gave no results. Any files in the subject's folder are then from an earlier one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(flatten)]
+    pub summary: Option<Summary>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Summary {
+    /// `fast` or `reference`.
+    pub path: String,
+    pub score: Option<f64>,
+    pub score_without_duplicates: Option<f64>,
+    pub mutants: MutantCounts,
+    pub tests: TestCounts,
+    pub cells: u64,
+    pub undecided_cells: u64,
+    pub operators: Vec<OperatorScore>,
+    pub suites: Vec<SuiteScore>,
+    pub faults: FaultCounts,
+    pub first_survivors: Vec<Survivor>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MutantCounts {
+    pub total: u64,
+    pub killed: u64,
+    pub survived: u64,
+    pub unreached: u64,
+    pub equivalent: u64,
+    pub invalid: u64,
+    pub duplicates: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TestCounts {
+    pub total: u64,
+    pub pass: u64,
+    pub fail: u64,
+    pub flaky: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OperatorScore {
+    pub operator: Operator,
+    pub mutants: u64,
+    pub killed: u64,
+    pub score: Option<f64>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SuiteScore {
+    pub name: String,
+    pub tests: u64,
+    pub score: Option<f64>,
+    pub cost_seconds: f64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FaultCounts {
+    pub total: u64,
+    pub undetected: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Survivor {
+    pub id: String,
+    pub operator: Operator,
+    pub file: String,
+    pub line: u32,
+    pub original: String,
+    pub replacement: String,
+    pub reached: bool,
+}
+
+impl StudySummary {
+    pub fn new(name: Option<String>, seed: u64, subjects: Vec<SubjectState>) -> StudySummary {
+        let add = |total: Score, state: &SubjectState| {
+            let own = state.summary.as_ref()?.mutants.score();
+            Some(Score { killed: total.killed + own.killed, of: total.of + own.of })
+        };
+        let score = subjects.iter().try_fold(Score::default(), add).and_then(Score::ratio);
+        StudySummary { version: FORMAT_VERSION, name, seed, score, subjects }
+    }
+}
+
+impl MutantCounts {
+    pub fn score(&self) -> Score {
+        Score { killed: self.killed, of: self.killed + self.survived + self.unreached }
+    }
+}
+
+impl Summary {
+    pub fn of(matrix: &Matrix, reference: bool, warnings: Vec<String>) -> Summary {
+        let mutants =
+            |test: &dyn Fn(&MutantResult) -> bool| matrix.mutants.iter().filter(|result| test(result)).count() as u64;
+        let with_status = |status| mutants(&|result| result.status == status);
+        let tests = |test: fn(&Baseline) -> bool| {
+            matrix.detectors.iter().filter(|detector| test(&detector.baseline)).count() as u64
+        };
+        let operator = |operator| {
+            let score = Score::of(matrix.mutants.iter().filter(|result| result.mutant.operator == operator));
+            OperatorScore {
+                operator,
+                mutants: mutants(&|result| result.mutant.operator == operator),
+                killed: score.killed,
+                score: score.ratio(),
+            }
+        };
+        let suite = |set: &[&Detector]| SuiteScore {
+            name: set[0].set.clone(),
+            tests: set.len() as u64,
+            score: Score::of_set(matrix, set).ratio(),
+            cost_seconds: set.iter().map(|detector| detector.cost).sum::<std::time::Duration>().as_secs_f64(),
+        };
+        let columns: Vec<&Detector> = matrix.columns().collect();
+        let undetected = matrix.faults.iter().filter(|fault| !fault.verdicts.iter().any(|verdict| verdict.is_kill()));
+        Summary {
+            path: if reference { "reference" } else { "fast" }.to_owned(),
+            score: Score::of(&matrix.mutants).ratio(),
+            score_without_duplicates: Score::of(matrix.mutants.iter().filter(|result| result.duplicate_of.is_none()))
+                .ratio(),
+            mutants: MutantCounts {
+                total: matrix.mutants.len() as u64,
+                killed: with_status(Status::Killed),
+                survived: with_status(Status::Survived),
+                unreached: with_status(Status::Unreached),
+                equivalent: with_status(Status::Equivalent),
+                invalid: with_status(Status::Invalid),
+                duplicates: mutants(&|result| result.duplicate_of.is_some()),
+            },
+            tests: TestCounts {
+                total: matrix.detectors.len() as u64,
+                pass: columns.len() as u64,
+                fail: tests(|baseline| matches!(baseline, Baseline::Fail(_))),
+                flaky: tests(|baseline| *baseline == Baseline::Flaky),
+            },
+            cells: (matrix.rows().count() * columns.len()) as u64,
+            undecided_cells: undecided_cells(matrix),
+            operators: matrix
+                .mutants
+                .iter()
+                .map(|result| result.mutant.operator)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .map(operator)
+                .collect(),
+            suites: columns.chunk_by(|a, b| a.set == b.set).map(suite).collect(),
+            faults: FaultCounts {
+                total: matrix.faults.len() as u64,
+                undetected: undetected.map(|fault| fault.name.clone()).collect(),
+            },
+            first_survivors: first_survivors(matrix),
+            warnings,
+        }
+    }
+}
+
+/// In the order of the source, without duplicates.
+fn first_survivors(matrix: &Matrix) -> Vec<Survivor> {
+    let is_survivor = |result: &&MutantResult| {
+        matches!(result.status, Status::Survived | Status::Unreached) && result.duplicate_of.is_none()
+    };
+    let survivor = |MutantResult { mutant, status, .. }: &MutantResult| Survivor {
+        id: mutant.id.clone(),
+        operator: mutant.operator,
+        file: text::decode(&mutant.file),
+        line: mutant.line,
+        original: mutant.original.clone(),
+        replacement: mutant.replacement.clone(),
+        reached: *status == Status::Survived,
+    };
+    matrix.mutants.iter().filter(is_survivor).take(SURVIVORS_SHOWN).map(survivor).collect()
+}

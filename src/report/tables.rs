@@ -1,0 +1,160 @@
+//! A subject's CSV files.
+
+use crate::analysis::Score;
+use crate::digest::Digest;
+use crate::model::{Baseline, Detector, Matrix, Verdict};
+use crate::text;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::io::{self, Write};
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Table {
+    Mutants,
+    Detectors,
+    Kills,
+    Coverage,
+    Faults,
+}
+
+impl Table {
+    pub const ALL: [Table; 5] = [Table::Mutants, Table::Detectors, Table::Kills, Table::Coverage, Table::Faults];
+
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Table::Mutants => "mutants.csv",
+            Table::Detectors => "detectors.csv",
+            Table::Kills => "kills.csv",
+            Table::Coverage => "coverage.csv",
+            Table::Faults => "faults.csv",
+        }
+    }
+
+    /// Returns the hash of what it wrote.
+    pub fn write(self, matrix: &Matrix, to: impl Write) -> io::Result<Digest> {
+        let mut out = Hashing { to, hasher: blake3::Hasher::new() };
+        match self {
+            Table::Mutants => mutants(matrix, &mut out),
+            Table::Detectors => detectors(matrix, &mut out),
+            Table::Kills => cells(matrix, &mut out, |detector, row| cell(detector.verdicts.get(row))),
+            Table::Coverage => cells(matrix, &mut out, |detector, row| if detector.reaches[row] { "1" } else { "0" }),
+            Table::Faults => faults(matrix, &mut out),
+        }?;
+        Ok(out.hasher.finalize().into())
+    }
+}
+
+struct Hashing<W> {
+    to: W,
+    hasher: blake3::Hasher,
+}
+
+impl<W: Write> Write for Hashing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.hasher.update(bytes);
+        self.to.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.to.flush()
+    }
+}
+
+fn cell(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Undecided => "NA",
+        Verdict::Survived => "0",
+        _ => "1",
+    }
+}
+
+fn with_header<W: Write>(out: W, header: impl IntoIterator<Item = impl AsRef<[u8]>>) -> io::Result<csv::Writer<W>> {
+    let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    table.write_record(header)?;
+    Ok(table)
+}
+
+fn mutants(matrix: &Matrix, out: impl Write) -> io::Result<()> {
+    let mut table = with_header(
+        out,
+        ["id", "operator", "file", "line", "column", "function", "original", "replacement", "status", "duplicate_of"],
+    )?;
+    for result in &matrix.mutants {
+        let it = &result.mutant;
+        let place = (text::decode(&it.file), it.line, it.column, &it.function);
+        table.serialize((
+            &it.id,
+            it.operator,
+            place,
+            &it.original,
+            &it.replacement,
+            result.status,
+            &result.duplicate_of,
+        ))?;
+    }
+    table.flush()
+}
+
+fn detectors(matrix: &Matrix, out: impl Write) -> io::Result<()> {
+    let mut table = with_header(
+        out,
+        ["id", "key", "kind", "set", "pattern", "baseline", "kills", "score", "cost_seconds", "cost_per_kill"],
+    )?;
+    let score = |detector: &Detector| (detector.baseline == Baseline::Pass).then(|| Score::of_set(matrix, &[detector]));
+    let scores: Vec<Option<Score>> = matrix.detectors.par_iter().map(score).collect();
+    for (detector, score) in matrix.detectors.iter().zip(scores) {
+        let baseline = match detector.baseline {
+            Baseline::Pass => "pass",
+            Baseline::Fail(_) => "fail",
+            Baseline::Flaky => "flaky",
+        };
+        let (kills, cost) = (score.map(|score| score.killed), score.map(|_| detector.cost.as_secs_f64()));
+        let per_kill = cost.zip(kills.filter(|&kills| kills > 0)).map(|(cost, kills)| cost / kills as f64);
+        // `Display` never uses an exponent, which some readers of CSV take for text.
+        let figures =
+            [score.and_then(Score::ratio), cost, per_kill].map(|figure| figure.map(|figure| figure.to_string()));
+        table.serialize((&detector.id, &detector.key, "test", &detector.set, "", baseline, kills, figures))?;
+    }
+    table.flush()
+}
+
+fn column_ids<'a>(first: &'a str, matrix: &'a Matrix) -> impl Iterator<Item = &'a str> {
+    [first].into_iter().chain(matrix.columns().map(|detector| detector.id.as_str()))
+}
+
+/// The matrix is held by column and written by row, so rows are made a band at a time.
+fn cells(
+    matrix: &Matrix,
+    out: &mut impl Write,
+    cell: impl Fn(&Detector, usize) -> &'static str + Sync,
+) -> io::Result<()> {
+    const BAND: usize = 64;
+    with_header(&mut *out, column_ids("mutant", matrix))?.flush()?;
+    let (rows, columns): (Vec<_>, Vec<_>) =
+        (matrix.rows().map(|result| &result.mutant).collect(), matrix.columns().collect());
+    for bands in rows.chunks(BAND * rayon::current_num_threads()) {
+        let lines = bands.par_chunks(BAND).flat_map_iter(|band| {
+            let mut lines: Vec<String> =
+                band.iter().map(|mutant| String::with_capacity(2 * columns.len() + 16) + &mutant.id).collect();
+            for column in &columns {
+                for (line, mutant) in lines.iter_mut().zip(band) {
+                    line.push(',');
+                    line.extend(cell(column, mutant.row).chars());
+                }
+            }
+            lines.into_iter().map(|line| line + "\n")
+        });
+        out.write_all(lines.collect::<Vec<String>>().concat().as_bytes())?;
+    }
+    Ok(())
+}
+
+fn faults(matrix: &Matrix, out: impl Write) -> io::Result<()> {
+    let mut table = with_header(out, column_ids("fault", matrix))?;
+    for fault in &matrix.faults {
+        table.write_record(
+            [fault.name.as_str()].into_iter().chain(fault.verdicts.iter().map(|&verdict| cell(verdict))),
+        )?;
+    }
+    table.flush()
+}

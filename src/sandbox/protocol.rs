@@ -1,0 +1,193 @@
+//! What mutmake and a warden say to each other.
+
+use crate::digest::{Digest, encode};
+use bstr::BString;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::io::{self, Read, Write};
+use std::time::Duration;
+
+/// Stands for the sandbox's own folder in a job's words and paths. No real word holds a NUL.
+pub const ROOT_MARK: &str = "\0";
+
+/// The first message to a warden.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Setup {
+    /// The frozen copy of the inputs, which every run sees afresh.
+    pub tree: BString,
+    /// The folder in which programs are found by their digest.
+    pub programs: BString,
+    /// Paths that must stay readable although `/tmp` is private.
+    pub visible: Vec<BString>,
+    pub network: bool,
+}
+
+/// The means of containment that the kernel granted.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Means {
+    pub namespaces: bool,
+    pub write_rules: bool,
+    pub signal_rules: bool,
+    pub call_filter: bool,
+    pub tracing: bool,
+}
+
+/// One command, run once or many times.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Job {
+    pub launch: Launch,
+    /// Files written before each run, relative to the tree.
+    pub placed: Vec<(BString, Vec<u8>)>,
+    /// A file to bring back from each run.
+    pub collect: Option<BString>,
+    pub runs: Vec<Run>,
+    pub keep_output: bool,
+    pub digest_files: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Launch {
+    pub executable: BString,
+    /// From `argv[0]` on.
+    pub args: Vec<BString>,
+    pub env: Vec<(String, String)>,
+    /// Relative to the tree.
+    pub cwd: BString,
+    /// Relative to `cwd`.
+    pub stdin: Option<BString>,
+    /// The name under which each run's program is installed.
+    pub program_name: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Run {
+    pub program: Option<Digest>,
+    /// The bytes of the control file, which the run may map and change.
+    pub control: Vec<u8>,
+    /// Fork the run from a waiting copy of the program, which must have a fork server.
+    pub forked: bool,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub cpu: Duration,
+    /// Time in which no process of the run was ready to compute.
+    pub blocked: Duration,
+    pub memory_bytes: u64,
+    /// Refuse allocations past the limit too. Sanitizers reserve terabytes and cannot bear that.
+    pub refuse_memory: bool,
+    pub output_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ending {
+    Exit(i32),
+    Signal(i32),
+    OutOfCpu,
+    Blocked,
+    OutOfMemory,
+    TooManyProcesses,
+    /// The reason why the command could not be started.
+    NotStarted(String),
+}
+
+impl fmt::Display for Ending {
+    /// Completes a sentence about the process.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Ending::Exit(status) => write!(f, "exited with status {status}"),
+            Ending::Signal(libc::SIGXFSZ) => f.write_str("wrote more than the output limit"),
+            Ending::Signal(signal) => match signal_hook::low_level::signal_name(*signal) {
+                Some(name) => write!(f, "died of {name}"),
+                None => write!(f, "died of signal {signal}"),
+            },
+            Ending::OutOfCpu => f.write_str("ran past the time limit"),
+            Ending::Blocked => f.write_str("was blocked past the time limit"),
+            Ending::OutOfMemory => f.write_str("used more than the memory limit"),
+            Ending::TooManyProcesses => f.write_str("started too many processes"),
+            Ending::NotStarted(reason) => write!(f, "did not start: {reason}"),
+        }
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Output {
+    pub digest: Digest,
+    /// Empty unless the job keeps output.
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Outcome {
+    pub ending: Ending,
+    pub stdout: Output,
+    pub stderr: Output,
+    /// Of all that the run changed in the tree, if the job asks for it.
+    pub files: Digest,
+    pub control: Vec<u8>,
+    pub collected: Option<Vec<u8>>,
+    /// Zero for a forked run.
+    pub cpu: Duration,
+    pub blocked: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Place {
+    /// Relative to the subject's folder.
+    Tree,
+    /// An absolute path of this machine.
+    Host,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Depth {
+    /// What the path names: nothing, a folder, or a file with its content.
+    Lookup,
+    /// The names in a folder.
+    Listing,
+    /// Everything below a folder.
+    Subtree,
+}
+
+/// Something that a run opened or looked for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Access {
+    pub place: Place,
+    pub path: BString,
+    pub depth: Depth,
+}
+
+impl Access {
+    pub fn lookup(place: Place, path: impl Into<BString>) -> Access {
+        Access { place, path: path.into(), depth: Depth::Lookup }
+    }
+
+    /// What a run may have read when it could not be traced.
+    pub fn whole_tree() -> Access {
+        Access { place: Place::Tree, path: BString::default(), depth: Depth::Subtree }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    pub outcomes: Vec<Outcome>,
+    /// Of all the runs together.
+    pub accesses: Vec<Access>,
+    /// False only when the trace shows that no run touched its program.
+    pub used_program: bool,
+}
+
+pub fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let body = encode(message);
+    to.write_all(&[&(body.len() as u64).to_le_bytes(), &body[..]].concat())
+}
+
+pub fn receive<T: DeserializeOwned>(mut from: impl Read) -> io::Result<T> {
+    let mut length = [0; 8];
+    from.read_exact(&mut length)?;
+    let mut body = Vec::new();
+    from.take(u64::from_le_bytes(length)).read_to_end(&mut body)?;
+    postcard::from_bytes(&body).map_err(io::Error::other)
+}

@@ -1,0 +1,271 @@
+//! Carries out a job's runs, each in a fresh process or forked from a waiting program.
+
+use super::confine::Spawner;
+use super::control::{Control, Stream};
+use super::processes::{self, Watch};
+use super::protocol::{Access, Ending, Job, Launch, Limits, Means, Outcome, Output, Place, Report, Run};
+use super::scratch::Scratch;
+use super::tracer::{Trace, Tracer};
+use super::{jail, sys};
+use crate::digest::Digest;
+use crate::paths::{as_path, bytes_of};
+use bstr::ByteSlice;
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+pub struct Runner<'a> {
+    scratch: Scratch,
+    spawner: Spawner,
+    tracer: Option<Tracer>,
+    lifeline: BorrowedFd<'a>,
+    programs: File,
+    installed: Option<(String, Digest)>,
+    control: Control,
+    stdout: Stream,
+    stderr: Stream,
+    server: Option<Server>,
+}
+
+/// A program stopped before its constructors, which forks once for each byte that it is sent.
+struct Server {
+    pid: Pid,
+    socket: UnixStream,
+    stdin: File,
+}
+
+struct Finish {
+    ending: Ending,
+    cpu: Duration,
+    blocked: Duration,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(scratch: Scratch, programs: File, network: bool, lifeline: BorrowedFd<'a>) -> io::Result<Runner<'a>> {
+        let writable = scratch.writable();
+        let (spawner, listener) = Spawner::start(&writable.iter().map(PathBuf::as_path).collect::<Vec<_>>(), network)?;
+        let guarded_root = (!scratch.is_private()).then(|| scratch.root.clone());
+        let tracer = listener.map(|listener| Tracer::start(listener, scratch.control(), guarded_root)).transpose()?;
+        let (control, stdout, stderr) = (Control::open(&scratch.control())?, Stream::new()?, Stream::new()?);
+        Ok(Runner {
+            scratch,
+            spawner,
+            tracer,
+            lifeline,
+            programs,
+            installed: None,
+            control,
+            stdout,
+            stderr,
+            server: None,
+        })
+    }
+
+    pub fn means(&self) -> Means {
+        Means {
+            namespaces: self.scratch.is_private(),
+            write_rules: self.spawner.write_rules(),
+            signal_rules: self.spawner.signal_rules,
+            call_filter: self.spawner.call_filter,
+            tracing: self.tracer.is_some(),
+        }
+    }
+
+    pub fn run(&mut self, job: &Job) -> io::Result<Report> {
+        let mut seen = Trace::default();
+        let outcomes = job.runs.iter().map(|run| self.run_once(job, run, &mut seen)).collect::<io::Result<_>>();
+        self.end_processes();
+        // We open these ourselves, unseen by the tracer.
+        seen.paths.extend(self.stdin_path(&job.launch).map(|path| (path.into(), super::Depth::Lookup)));
+        let mut accesses: BTreeSet<Access> =
+            seen.paths.iter().flat_map(|(path, depth)| self.scratch.accesses(Path::new(path), *depth)).collect();
+        if seen.incomplete {
+            accesses.retain(|access| access.place == Place::Host);
+            accesses.insert(Access::whole_tree());
+        }
+        let bin = self.scratch.root.join("bin");
+        let used_program = seen.incomplete || seen.paths.iter().any(|(path, _)| Path::new(path).starts_with(&bin));
+        Ok(Report { outcomes: outcomes?, accesses: accesses.into_iter().collect(), used_program })
+    }
+
+    fn run_once(&mut self, job: &Job, run: &Run, seen: &mut Trace) -> io::Result<Outcome> {
+        if let Some(program) = run.program {
+            self.install(&job.launch.program_name, program)?;
+        }
+        for (path, bytes) in &job.placed {
+            let path = self.in_tree(path);
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(path, bytes)?;
+        }
+        self.control.set(&run.control)?;
+        let finish = match if run.forked { self.fork(&job.launch, run.limits)? } else { None } {
+            Some(finish) => finish,
+            None => {
+                if run.forked {
+                    // The run may have brought its server down, and left its marks.
+                    self.end_processes();
+                    self.clean_up(job, seen)?;
+                    self.control.set(&run.control)?;
+                }
+                self.start_afresh(&job.launch, run.limits)?
+            }
+        };
+        let collected = job.collect.as_ref().and_then(|path| fs::read(self.in_tree(path)).ok());
+        let (stdout, stderr, files) = self.clean_up(job, seen)?;
+        let Finish { ending, cpu, blocked } = finish;
+        Ok(Outcome { ending, stdout, stderr, files, control: self.control.get()?, collected, cpu, blocked })
+    }
+
+    /// Takes what a run left, and puts everything back for the next.
+    fn clean_up(&mut self, job: &Job, seen: &mut Trace) -> io::Result<(Output, Output, Digest)> {
+        let trace = self.tracer.as_ref().map(Tracer::take);
+        let incomplete = trace.as_ref().is_none_or(|trace| trace.incomplete);
+        let mut files = Digest::default();
+        if incomplete || !job.placed.is_empty() || trace.as_ref().is_some_and(|trace| trace.may_have_written) {
+            if job.digest_files {
+                files = self.scratch.digest_changes()?;
+            }
+            if self.scratch.restore()? {
+                self.end_processes();
+            }
+        }
+        seen.incomplete |= incomplete;
+        seen.paths.extend(trace.into_iter().flat_map(|trace| trace.paths));
+        Ok((self.stdout.take(job.keep_output)?, self.stderr.take(job.keep_output)?, files))
+    }
+
+    /// Every program gets the same path, so that none can tell which variant it is.
+    fn install(&mut self, name: &str, program: Digest) -> io::Result<()> {
+        if self.installed.as_ref().is_some_and(|(old_name, old)| old_name == name && *old == program) {
+            return Ok(());
+        }
+        self.end_processes();
+        self.installed = None;
+        let target = self.scratch.bin().join(name);
+        let _ = fs::remove_file(&target);
+        fs::copy(jail::through(&self.programs).join(program.to_string()), &target)?;
+        fs::set_permissions(&target, fs::Permissions::from_mode(0o755))?;
+        self.installed = Some((name.to_owned(), program));
+        Ok(())
+    }
+
+    fn start_afresh(&mut self, launch: &Launch, limits: Limits) -> io::Result<Finish> {
+        self.end_processes();
+        let pid = match self.start(launch, limits, None) {
+            Ok((pid, _)) => pid,
+            Err(error) if is_the_jobs_own(&error) => {
+                return Ok(Finish {
+                    ending: Ending::NotStarted(error.to_string()),
+                    cpu: Duration::ZERO,
+                    blocked: Duration::ZERO,
+                });
+            }
+            Err(error) => return Err(error),
+        };
+        let (passed, blocked) = self.watch(limits).wait_for(pidfd_open(pid, PidfdFlags::empty())?.as_fd())?;
+        let (ending, cpu) = match passed {
+            Some(ending) => (ending, Duration::ZERO),
+            None => sys::wait_with_usage(pid).map(|(status, cpu)| (ending_of(status), cpu))?,
+        };
+        processes::end_all();
+        Ok(Finish { ending, cpu, blocked })
+    }
+
+    /// Gives no answer if the server is lost, and then the run needs a process of its own.
+    fn fork(&mut self, launch: &Launch, limits: Limits) -> io::Result<Option<Finish>> {
+        if self.server.is_none() {
+            let (socket, far_end) = UnixStream::pair()?;
+            let Ok((pid, stdin)) = self.start(launch, limits, Some(far_end.into())) else { return Ok(None) };
+            self.server = Some(Server { pid, socket, stdin });
+        }
+        let Some(mut server) = self.server.as_ref().map(|server| (&server.socket, &server.stdin)) else {
+            return Ok(None);
+        };
+        if launch.stdin.is_some() && server.1.rewind().is_err() || server.0.write_all(&[0]).is_err() {
+            return Ok(None);
+        }
+        let (passed, blocked) = self.watch(limits).wait_for(server.0.as_fd())?;
+        let mut reply = [[0; 4]; 2];
+        if passed.is_none() && server.0.read_exact(reply.as_flattened_mut()).is_err() {
+            return Ok(None);
+        }
+        let [status, stragglers] = reply.map(i32::from_ne_bytes);
+        if passed.is_some() || stragglers != 0 {
+            self.end_processes();
+        }
+        Ok(Some(Finish { ending: passed.unwrap_or_else(|| ending_of(status)), cpu: Duration::ZERO, blocked }))
+    }
+
+    fn start(&self, launch: &Launch, limits: Limits, server_socket: Option<OwnedFd>) -> io::Result<(Pid, File)> {
+        let failed = |what: String| move |error: io::Error| io::Error::new(error.kind(), format!("{what}: {error}"));
+        let stdin = match (self.stdin_path(launch), &launch.stdin) {
+            (Some(path), Some(name)) => {
+                File::open(path).map_err(failed(format!("its standard input {name} cannot be opened")))?
+            }
+            _ => File::open("/dev/null")?,
+        };
+        let expand = |word: &[u8]| self.scratch.expand(word.as_bstr());
+        let mut command = Command::new(expand(&launch.executable));
+        if let Some((name, args)) = launch.args.split_first() {
+            command.arg0(expand(name)).args(args.iter().map(|arg| expand(arg)));
+        }
+        command.env_clear().env("HOME", &self.scratch.tmp).env("TMPDIR", &self.scratch.tmp);
+        command.env("MUTMAKE_CONTROL", self.scratch.control());
+        command.envs(launch.env.iter().map(|(name, value)| (name, expand(value.as_bytes()))));
+        command.current_dir(self.in_tree(&launch.cwd));
+        command.stdin(stdin.try_clone()?).stdout(self.stdout.handle()?).stderr(self.stderr.handle()?);
+        let name = bytes_of(as_path(&launch.executable).file_name().unwrap_or_default());
+        let pid =
+            self.spawner.spawn(command, limits, server_socket).map_err(failed(format!("{name} cannot be started")))?;
+        Ok((pid, stdin))
+    }
+
+    fn in_tree(&self, path: &[u8]) -> PathBuf {
+        self.scratch.tree.join(self.scratch.expand(path.as_bstr()))
+    }
+
+    fn stdin_path(&self, launch: &Launch) -> Option<PathBuf> {
+        launch.stdin.as_ref().map(|path| self.in_tree(&launch.cwd).join(as_path(path)))
+    }
+
+    fn watch(&self, limits: Limits) -> Watch<'a> {
+        let server = self.server.as_ref().map(|server| server.pid);
+        Watch { limits, lifeline: self.lifeline, server, tracer: self.tracer.as_ref().map(|tracer| tracer.thread) }
+    }
+
+    fn end_processes(&mut self) {
+        if let Some(Server { pid, .. }) = self.server.take() {
+            let _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
+            let _ = sys::wait_with_usage(pid);
+        }
+        processes::end_all();
+    }
+}
+
+impl Drop for Runner<'_> {
+    fn drop(&mut self) {
+        self.end_processes();
+    }
+}
+
+/// Whether a failure to start comes from what the job names, and not from the machine's state.
+fn is_the_jobs_own(error: &io::Error) -> bool {
+    use io::ErrorKind::*;
+    matches!(
+        error.kind(),
+        NotFound | PermissionDenied | NotADirectory | InvalidFilename | InvalidInput | ArgumentListTooLong
+    )
+}
+
+fn ending_of(status: i32) -> Ending {
+    let status = ExitStatus::from_raw(status);
+    status.code().map_or_else(|| Ending::Signal(status.signal().unwrap_or(0)), Ending::Exit)
+}

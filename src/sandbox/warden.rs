@@ -1,0 +1,62 @@
+//! The life of a warden process: set up once, then run jobs until mutmake hangs up.
+
+use super::confine::withheld;
+use super::jail::{self, Jail};
+use super::protocol::{Job, Setup, receive, send};
+use super::runner::Runner;
+use super::scratch::Scratch;
+use super::sys;
+use crate::paths::as_path;
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::{env, io};
+
+pub const NAME: &str = "mutmake-warden";
+pub const IN_NAMESPACES: &str = "namespaces";
+pub const ON_A_COPY: &str = "copy";
+
+/// Serves and returns true if this process was started as a warden.
+pub fn serve_if_warden() -> bool {
+    let mut args = env::args_os();
+    if args.next().is_none_or(|name| name != NAME) {
+        return false;
+    }
+    // Ctrl-C must reach only mutmake, so that we live to clean up; and no run gets the terminal.
+    let _ = rustix::process::setsid();
+    sys::forget_inheritance();
+    // Any error left is the socket's, so there is nobody to tell.
+    let _ = serve(args.next().is_some_and(|mode| mode == IN_NAMESPACES));
+    true
+}
+
+fn serve(in_namespaces: bool) -> io::Result<()> {
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let mut runner = match set_up(&receive(&socket)?, in_namespaces, &socket) {
+        Ok(runner) => runner,
+        Err(error) => return send(&socket, &Err::<(), _>(format!("cannot set up a sandbox: {error}"))),
+    };
+    send(&socket, &Ok::<_, String>(runner.means()))?;
+    loop {
+        let report = runner.run(&receive::<Job>(&socket)?);
+        send(&socket, &report.map_err(|error| format!("the sandbox failed: {error}")))?;
+    }
+}
+
+fn set_up<'a>(setup: &Setup, in_namespaces: bool, socket: &'a UnixStream) -> io::Result<Runner<'a>> {
+    // Held open, since the namespaces may hide their paths or take away our right to walk them.
+    let programs = File::open(as_path(&setup.programs))?;
+    env::set_current_dir(as_path(&setup.tree))?;
+    rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
+    sys::fix_addresses();
+    let scratch = if !in_namespaces {
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+        Scratch::copy()?
+    } else if withheld(IN_NAMESPACES) {
+        return Err(io::ErrorKind::Unsupported.into());
+    } else {
+        jail::enter()?;
+        Scratch::overlay(Jail::build(&setup.visible.iter().map(|path| as_path(path)).collect::<Vec<_>>())?)
+    };
+    Runner::new(scratch, programs, setup.network, socket.as_fd())
+}

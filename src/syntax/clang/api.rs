@@ -1,0 +1,271 @@
+//! Safe handles on libclang's C interface, which is why this module is `unsafe`.
+//!
+//! Every handle borrows its [`Unit`], and libclang's functions accept any cursor, type or location
+//! of a live unit, so each call below is sound for that one reason.
+#![allow(unsafe_code, non_upper_case_globals)]
+
+use crate::model::Span;
+use crate::syntax::tree::{Class, Constant, Type};
+use clang_sys::*;
+use std::ffi::{CStr, CString, c_void};
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+pub struct Unit {
+    index: CXIndex,
+    raw: CXTranslationUnit,
+}
+
+#[derive(Clone, Copy)]
+pub struct File<'u>(CXFile, PhantomData<&'u Unit>);
+
+#[derive(Clone, Copy)]
+pub struct Cursor<'u>(CXCursor, PhantomData<&'u Unit>);
+
+pub struct Diagnostic<'u> {
+    pub file: File<'u>,
+    pub line: u32,
+    pub message: String,
+}
+
+fn take_string(string: CXString) -> String {
+    unsafe {
+        let text = clang_getCString(string);
+        let owned = if text.is_null() { String::new() } else { CStr::from_ptr(text).to_string_lossy().into_owned() };
+        clang_disposeString(string);
+        owned
+    }
+}
+
+/// The file, line and offset at which a location is written, or its macro is used.
+fn place_of<'u>(location: CXSourceLocation) -> (File<'u>, u32, u32) {
+    let (mut file, mut line, mut offset) = (null_mut(), 0, 0);
+    unsafe { clang_getFileLocation(location, &mut file, &mut line, null_mut(), &mut offset) };
+    (File(file, PhantomData), line, offset)
+}
+
+fn span_of(range: CXSourceRange, file: File) -> Option<Span> {
+    let (start, end) = unsafe { (place_of(clang_getRangeStart(range)), place_of(clang_getRangeEnd(range))) };
+    (start.0 == file && end.0 == file).then_some(Span::new(start.2, end.2))
+}
+
+impl Unit {
+    /// `replaced` gives other contents for some files. Nothing comes back if libclang gives up.
+    pub fn parse(library: Arc<SharedLibrary>, args: &[CString], replaced: &[(CString, Vec<u8>)]) -> Option<Unit> {
+        set_library(Some(library));
+        let args: Vec<_> = args.iter().map(|arg| arg.as_ptr()).collect();
+        let unsaved = |(name, text): &(CString, Vec<u8>)| CXUnsavedFile {
+            Filename: name.as_ptr(),
+            Contents: text.as_ptr().cast(),
+            Length: text.len() as _,
+        };
+        let mut replaced: Vec<_> = replaced.iter().map(unsaved).collect();
+        let options = CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_KeepGoing;
+        unsafe {
+            let index = clang_createIndex(0, 0);
+            let (arg_count, replaced_count) = (args.len() as _, replaced.len() as _);
+            let raw = clang_parseTranslationUnit(
+                index,
+                std::ptr::null(),
+                args.as_ptr(),
+                arg_count,
+                replaced.as_mut_ptr(),
+                replaced_count,
+                options,
+            );
+            Some(Unit { index, raw }).filter(|unit| !unit.raw.is_null())
+        }
+    }
+
+    pub fn root(&self) -> Cursor<'_> {
+        Cursor(unsafe { clang_getTranslationUnitCursor(self.raw) }, PhantomData)
+    }
+
+    pub fn file(&self, path: &CStr) -> File<'_> {
+        File(unsafe { clang_getFile(self.raw, path.as_ptr()) }, PhantomData)
+    }
+
+    pub fn errors(&self) -> Vec<Diagnostic<'_>> {
+        let error = |index| unsafe {
+            let raw = clang_getDiagnostic(self.raw, index);
+            let (file, line, _) = place_of(clang_getDiagnosticLocation(raw));
+            let diagnostic = Diagnostic { file, line, message: take_string(clang_getDiagnosticSpelling(raw)) };
+            let is_error = clang_getDiagnosticSeverity(raw) >= CXDiagnostic_Error;
+            clang_disposeDiagnostic(raw);
+            is_error.then_some(diagnostic)
+        };
+        (0..unsafe { clang_getNumDiagnostics(self.raw) }).filter_map(error).collect()
+    }
+
+    /// What `#if` leaves out of a file.
+    pub fn skipped(&self, file: File) -> Vec<Span> {
+        unsafe {
+            let list = clang_getSkippedRanges(self.raw, file.0);
+            let spans =
+                (0..(*list).count as usize).filter_map(|index| span_of(*(*list).ranges.add(index), file)).collect();
+            clang_disposeSourceRangeList(list);
+            spans
+        }
+    }
+
+    /// The line at an offset, as `#line` directives have it.
+    pub fn presumed_line(&self, file: File, offset: u32) -> u32 {
+        let mut line = 0;
+        unsafe {
+            clang_getPresumedLocation(
+                clang_getLocationForOffset(self.raw, file.0, offset),
+                null_mut(),
+                &mut line,
+                null_mut(),
+            )
+        };
+        line
+    }
+}
+
+impl Drop for Unit {
+    fn drop(&mut self) {
+        unsafe {
+            clang_disposeTranslationUnit(self.raw);
+            clang_disposeIndex(self.index);
+        }
+    }
+}
+
+impl File<'_> {
+    /// A predefined macro, for one, is in no file.
+    pub fn exists(self) -> bool {
+        !self.0.is_null()
+    }
+}
+
+impl PartialEq for File<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.exists() && other.exists() && (self.0 == other.0 || unsafe { clang_File_isEqual(self.0, other.0) } != 0)
+    }
+}
+
+impl<'u> Cursor<'u> {
+    pub fn kind(self) -> CXCursorKind {
+        self.0.kind
+    }
+
+    pub fn children(self) -> Vec<Cursor<'u>> {
+        extern "C" fn collect(child: CXCursor, _: CXCursor, found: CXClientData) -> CXChildVisitResult {
+            // SAFETY: `found` is the vector below, which outlives the visit.
+            unsafe { (*found.cast::<Vec<CXCursor>>()).push(child) };
+            CXChildVisit_Continue
+        }
+        let mut found: Vec<CXCursor> = Vec::new();
+        unsafe { clang_visitChildren(self.0, collect, (&raw mut found).cast::<c_void>()) };
+        found.into_iter().map(|child| Cursor(child, PhantomData)).collect()
+    }
+
+    pub fn name(self) -> String {
+        take_string(unsafe { clang_getCursorSpelling(self.0) })
+    }
+
+    pub fn file(self) -> File<'u> {
+        place_of(unsafe { clang_getCursorLocation(self.0) }).0
+    }
+
+    /// Nothing if either end is in another file.
+    pub fn span_in(self, file: File) -> Option<Span> {
+        span_of(unsafe { clang_getCursorExtent(self.0) }, file)
+    }
+
+    pub fn has_extent_of(self, other: Cursor) -> bool {
+        unsafe { clang_equalRanges(clang_getCursorExtent(self.0), clang_getCursorExtent(other.0)) != 0 }
+    }
+
+    pub fn is_expression(self) -> bool {
+        unsafe { clang_isExpression(self.kind()) != 0 }
+    }
+
+    pub fn is_statement(self) -> bool {
+        unsafe { clang_isStatement(self.kind()) != 0 }
+    }
+
+    pub fn is_declaration(self) -> bool {
+        unsafe { clang_isDeclaration(self.kind()) != 0 }
+    }
+
+    /// The declaration or macro definition that a use refers to.
+    pub fn referenced(self) -> Cursor<'u> {
+        Cursor(unsafe { clang_getCursorReferenced(self.0) }, PhantomData)
+    }
+
+    /// The same for all declarations of one thing.
+    pub fn identity(self) -> u32 {
+        unsafe { clang_hashCursor(clang_getCanonicalCursor(self.0)) }
+    }
+
+    pub fn is_in_system_header(self) -> bool {
+        unsafe { clang_Location_isInSystemHeader(clang_getCursorLocation(self.0)) != 0 }
+    }
+
+    pub fn has_static_storage(self) -> bool {
+        unsafe {
+            let at_top = clang_getCursorSemanticParent(self.0).kind == CXCursor_TranslationUnit;
+            at_top || matches!(clang_Cursor_getStorageClass(self.0), CX_SC_Static | CX_SC_Extern)
+        }
+    }
+
+    pub fn returns_value(self) -> bool {
+        unsafe { clang_getCanonicalType(clang_getCursorResultType(self.0)).kind != CXType_Void }
+    }
+
+    /// A function's declaration with its attributes and its type's, and without its body.
+    pub fn signature(self) -> String {
+        unsafe {
+            let policy = clang_getCursorPrintingPolicy(self.0);
+            clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1);
+            let printed = take_string(clang_getCursorPrettyPrinted(self.0, policy));
+            clang_PrintingPolicy_dispose(policy);
+            printed + &take_string(clang_getTypeSpelling(clang_getCursorType(self.0)))
+        }
+    }
+
+    pub fn ty(self) -> Type {
+        unsafe {
+            let ty = clang_getCanonicalType(clang_getCursorType(self.0));
+            let bits = || (clang_Type_getSizeOf(ty) * 8).clamp(0, 128) as u8;
+            let class = match ty.kind {
+                CXType_Bool => Class::Bool,
+                CXType_Char_U..=CXType_UInt128 => Class::Integer { bits: bits(), signed: false },
+                CXType_Char_S..=CXType_Int128 => Class::Integer { bits: bits(), signed: true },
+                CXType_Float..=CXType_LongDouble => Class::Float { bits: bits() },
+                CXType_Enum => Class::Enum,
+                CXType_Pointer => Class::Pointer {
+                    to_object: !matches!(clang_getPointeeType(ty).kind, CXType_FunctionProto | CXType_FunctionNoProto),
+                },
+                _ => Class::Other,
+            };
+            Type {
+                class,
+                is_const: clang_isConstQualifiedType(ty) != 0,
+                is_volatile: clang_isVolatileQualifiedType(ty) != 0,
+            }
+        }
+    }
+
+    pub fn value(self) -> Option<Constant> {
+        unsafe {
+            if self.kind() == CXCursor_EnumConstantDecl {
+                return Some(Constant::Integer(clang_getEnumConstantDeclValue(self.0).into()));
+            }
+            let result = Some(clang_Cursor_Evaluate(self.0)).filter(|result| !result.is_null())?;
+            let value = match clang_EvalResult_getKind(result) {
+                CXEval_Int if clang_EvalResult_isUnsignedInt(result) != 0 => {
+                    Some(Constant::Integer(clang_EvalResult_getAsUnsigned(result).into()))
+                }
+                CXEval_Int => Some(Constant::Integer(clang_EvalResult_getAsLongLong(result).into())),
+                CXEval_Float => Some(Constant::Float(clang_EvalResult_getAsDouble(result))),
+                _ => None,
+            };
+            clang_EvalResult_dispose(result);
+            value
+        }
+    }
+}

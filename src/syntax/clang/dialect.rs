@@ -1,0 +1,94 @@
+//! Makes libclang read a file the way the subject's own compiler does.
+
+use crate::syntax::lex;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Macros that tell compilers apart, each with a stand-in of the same length.
+const IDENTITY_MACROS: [(&str, &str); 4] = [
+    ("__clang__", "__CLANG_m"),
+    ("__GNUC__", "__GNUC_m"),
+    ("__GNUC_MINOR__", "__GNUC_MINOR_m"),
+    ("__clang_major__", "__CLANG_MAJOR_m"),
+];
+const OPTIONS_WITH_VALUE: [&str; 9] =
+    ["-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "--sysroot"];
+const PLAIN_OPTIONS: [&str; 14] = [
+    "-O",
+    "-m32",
+    "-m64",
+    "-march=",
+    "-msse",
+    "-mavx",
+    "-pthread",
+    "-funsigned-char",
+    "-fsigned-char",
+    "-fshort-",
+    "-fms-extensions",
+    "-ffreestanding",
+    "-nostdinc",
+    "-trigraphs",
+];
+
+/// What the subject's compiler has said about itself.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Dialect {
+    /// Its predefined macros of interest.
+    macros: BTreeMap<String, String>,
+    pub include_folders: Vec<String>,
+}
+
+impl Dialect {
+    pub fn define(&mut self, name: &str, value: &str) {
+        if matches!(name, "__STDC_VERSION__" | "__STRICT_ANSI__")
+            || IDENTITY_MACROS.iter().any(|(known, _)| *known == name)
+        {
+            self.macros.insert(name.to_owned(), value.to_owned());
+        }
+    }
+
+    /// Of the user's flags, only those that change what the source means are passed on.
+    pub(super) fn arguments(&self, cflags: &[String]) -> Vec<String> {
+        let version = self.macros.get("__STDC_VERSION__").and_then(|value| value.trim_end_matches('L').parse().ok());
+        let year = match version.unwrap_or(0) {
+            ..199_901 => "89",
+            ..201_112 => "99",
+            ..201_710 => "11",
+            201_710 => "17",
+            _ => "2x",
+        };
+        let family = if self.macros.contains_key("__STRICT_ANSI__") { "c" } else { "gnu" };
+        let mut arguments: Vec<String> =
+            ["-xc", "-Wno-everything", "-ferror-limit=0", "-fbracket-depth=2000"].map(String::from).into();
+        arguments.push(format!("-std={family}{year}"));
+        let mut flags = cflags.iter();
+        while let Some(flag) = flags.next() {
+            if OPTIONS_WITH_VALUE.iter().chain(&PLAIN_OPTIONS).any(|option| flag.starts_with(option)) {
+                arguments.push(flag.clone());
+            }
+            if OPTIONS_WITH_VALUE.contains(&flag.as_str()) {
+                arguments.extend(flags.next().cloned());
+            }
+        }
+        arguments.extend(self.include_folders.iter().map(|folder| format!("-idirafter{folder}")));
+        arguments.extend(
+            IDENTITY_MACROS
+                .iter()
+                .filter_map(|(name, stand_in)| Some(format!("-D{stand_in}={}", self.macros.get(*name)?))),
+        );
+        arguments
+    }
+
+    /// The text with its `#if`s asking about the subject's compiler, not clang. Offsets stay as they are.
+    pub(super) fn disguise(text: &[u8]) -> Vec<u8> {
+        let mut disguised = text.to_vec();
+        for token in lex::tokens(text).iter().filter(|token| token.directive.is_some()) {
+            if let Some((_, stand_in)) =
+                IDENTITY_MACROS.iter().find(|(name, _)| name.as_bytes() == &text[token.span.range()])
+            {
+                disguised[token.span.range()].copy_from_slice(stand_in.as_bytes());
+            }
+        }
+        disguised
+    }
+}

@@ -1,0 +1,94 @@
+//! Control flow within a function: from where its closing brace can be reached.
+
+use super::tree::{Kind, NodeId, Role, Tree};
+
+pub struct Flow<'a> {
+    tree: &'a Tree,
+    /// For each statement, whether the end can be reached from its start, and from just after it.
+    from_start: Vec<bool>,
+    from_after: Vec<bool>,
+}
+
+/// Whether the end can be reached from where `break` and `continue` lead.
+#[derive(Clone, Copy, Default)]
+struct Jumps {
+    broken: bool,
+    continued: bool,
+}
+
+impl<'a> Flow<'a> {
+    pub fn of(tree: &'a Tree) -> Flow<'a> {
+        let unreached = vec![false; tree.nodes.len()];
+        let mut flow = Flow { tree, from_start: unreached.clone(), from_after: unreached };
+        while let Some(body) = tree.body() {
+            let before = flow.from_start.clone();
+            flow.visit(body, true, Jumps::default());
+            if flow.from_start == before {
+                break;
+            }
+        }
+        flow
+    }
+
+    /// Whether running on past this statement could end the function without the value that it owes.
+    pub fn guards_the_end(&self, statement: NodeId) -> bool {
+        let tree = self.tree;
+        let Some(body) = tree.body() else { return false };
+        let gives_value = |id: NodeId| tree[id].kind == Kind::Return && !tree[id].children.is_empty();
+        // An old-style function of type int that returns nothing anywhere is a procedure.
+        let owes_value =
+            || tree[Tree::ROOT].kind == Kind::Function { returns_value: true } && tree.ids().any(gives_value);
+        if !self.from_after[statement.0 as usize] || !owes_value() {
+            return false;
+        }
+        let leaves = |id| gives_value(id) || tree[id].kind == Kind::Call { returns: false };
+        !self.from_start[body.0 as usize] || tree.name != "main" && tree.subtree(statement).any(leaves)
+    }
+
+    fn visit(&mut self, id: NodeId, after: bool, jumps: Jumps) -> bool {
+        let tree = self.tree;
+        let inner: Vec<NodeId> =
+            tree[id].children.iter().copied().filter(|&child| tree[child].is_statement()).collect();
+        let reaches = match &tree[id].kind {
+            Kind::Return => false,
+            Kind::Break => jumps.broken,
+            Kind::Continue => jumps.continued,
+            Kind::Goto(target) => tree.ids().any(|other| {
+                matches!(&tree[other].kind, Kind::Label(name) if target.as_ref().is_none_or(|target| target == name))
+                    && self.from_start[other.0 as usize]
+            }),
+            Kind::Evaluate => {
+                after
+                    && !tree[id]
+                        .children
+                        .iter()
+                        .any(|&child| tree[tree.core(child)].kind == Kind::Call { returns: false })
+            }
+            Kind::If => {
+                inner.iter().fold(inner.len() < 2 && after, |any, &branch| self.visit(branch, after, jumps) || any)
+            }
+            Kind::While | Kind::For | Kind::DoWhile => {
+                let endless = match tree.child_in(id, Role::Condition) {
+                    Some(condition) => tree[condition].value.is_some_and(|value| !value.is_zero()),
+                    None => tree[id].written,
+                };
+                let again = !endless && after || self.from_start[id.0 as usize];
+                let body = inner
+                    .last()
+                    .is_some_and(|&body| self.visit(body, again, Jumps { broken: after, continued: again }));
+                body || tree[id].kind != Kind::DoWhile && again
+            }
+            Kind::Switch => {
+                for &body in &inner {
+                    self.visit(body, after, Jumps { broken: after, ..jumps });
+                }
+                let has_default = tree.labels_of(id).any(|label| tree[label].kind == Kind::Default);
+                !has_default && after || tree.labels_of(id).any(|label| self.from_start[label.0 as usize])
+            }
+            _ => inner.iter().rev().fold(after, |next, &statement| self.visit(statement, next, jumps)),
+        };
+        self.from_after[id.0 as usize] = after;
+        self.from_start[id.0 as usize] = reaches;
+        reaches
+    }
+}

@@ -1,0 +1,143 @@
+//! Splits C into preprocessing tokens. It never fails: text that `#if` leaves out may be anything.
+
+use crate::model::Span;
+use crate::text::BOM;
+use bstr::ByteSlice;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub span: Span,
+    /// The number of the directive that it is part of.
+    pub directive: Option<u32>,
+}
+
+/// Longest first.
+const OPERATORS: [&str; 23] = [
+    "<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-=", "*=", "/=",
+    "%=", "&=", "|=", "^=", "##",
+];
+
+pub fn tokens(source: &[u8]) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    let mut at = if source.starts_with(BOM) { BOM.len() } else { 0 };
+    let (mut line_is_fresh, mut directive, mut directives) = (true, None, 0);
+    while at < source.len() {
+        let rest = &source[at..];
+        if let Some(length) = gap_length(rest) {
+            if matches!(rest[0], b'\n' | b'\r') {
+                (line_is_fresh, directive) = (true, None);
+            }
+            at += length;
+            continue;
+        }
+        if std::mem::take(&mut line_is_fresh) && rest[0] == b'#' {
+            directive = Some(directives);
+            directives += 1;
+        }
+        let end = at + token_length(rest);
+        tokens.push(Token { span: Span::new(at as u32, end as u32), directive });
+        at = end;
+    }
+    tokens
+}
+
+/// The text of each token.
+pub fn words(source: &[u8]) -> Vec<&[u8]> {
+    tokens(source).iter().map(|token| &source[token.span.range()]).collect()
+}
+
+/// Whether two tokens would be read as something else if nothing stood between them.
+pub fn would_merge(left: &[u8], right: &[u8]) -> bool {
+    let joined = [left, right].concat();
+    !left.is_empty() && !right.is_empty() && (gap_length(&joined).is_some() || token_length(&joined) != left.len())
+}
+
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+}
+
+fn splice_length(rest: &[u8]) -> Option<usize> {
+    ["\\\r\n", "\\\n"].iter().find(|splice| rest.starts_with_str(splice)).map(|splice| splice.len())
+}
+
+/// Of the blank, comment or line splice that `rest` starts with.
+fn gap_length(rest: &[u8]) -> Option<usize> {
+    match rest {
+        [b' ' | b'\t' | b'\n' | b'\r' | 0x0b | 0x0c, ..] => Some(1),
+        [b'/', b'*', body @ ..] => Some(body.find("*/").map_or(rest.len(), |end| end + 4)),
+        [b'/', b'/', ..] => {
+            let mut length = 2;
+            while !matches!(rest.get(length), None | Some(b'\n' | b'\r')) {
+                length += splice_length(&rest[length..]).unwrap_or(1);
+            }
+            Some(length)
+        }
+        _ => splice_length(rest),
+    }
+}
+
+fn token_length(rest: &[u8]) -> usize {
+    match rest {
+        [b'"' | b'\'', ..] => quoted_length(rest),
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
+            let continues = |at: usize| match rest[at] {
+                b'+' | b'-' => matches!(rest[at - 1], b'e' | b'E' | b'p' | b'P'),
+                b'\'' => rest.get(at + 1).is_some_and(u8::is_ascii_alphanumeric),
+                byte => byte == b'.' || is_word_byte(byte),
+            };
+            (1..rest.len()).find(|&at| !continues(at)).unwrap_or(rest.len())
+        }
+        [first, ..] if is_word_byte(*first) => {
+            let length = rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len());
+            let is_prefix =
+                matches!(&rest[..length], b"L" | b"u" | b"U" | b"u8") && matches!(rest.get(length), Some(b'"' | b'\''));
+            length + if is_prefix { quoted_length(&rest[length..]) } else { 0 }
+        }
+        _ => OPERATORS.iter().find(|operator| rest.starts_with_str(operator)).map_or(1, |operator| operator.len()),
+    }
+}
+
+/// An unclosed quote, as in `#error don't`, is a token by itself.
+fn quoted_length(rest: &[u8]) -> usize {
+    let mut length = 1;
+    loop {
+        length += match rest.get(length) {
+            None | Some(b'\n') => return 1,
+            Some(&byte) if byte == rest[0] => return length + 1,
+            Some(b'\\') => splice_length(&rest[length..]).unwrap_or(2),
+            Some(_) => 1,
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tokens_follow_the_standard() {
+        let source = b"x+++1e+5 /* a */ L'\\'' \"/*\" // b \\\n c\n0xE+1>>=.5f";
+        let expected: [&[u8]; 9] = [b"x", b"++", b"+", b"1e+5", b"L'\\''", b"\"/*\"", b"0xE+1", b">>=", b".5f"];
+        assert_eq!(words(source), expected);
+    }
+
+    #[test]
+    fn a_directive_runs_to_its_unspliced_line_end() {
+        let found: Vec<_> = tokens(b"a\n /**/ # if \\\r\n b\r\nc # d").iter().map(|token| token.directive).collect();
+        assert_eq!(found, [None, Some(0), Some(0), Some(0), None, None, None]);
+    }
+
+    #[test]
+    fn merging_neighbours_are_noticed() {
+        for (left, right, merges) in [
+            ("-", "-", true),
+            ("/", "*", true),
+            ("0xE", "+", true),
+            ("return", "1", true),
+            ("-", "+", false),
+            ("(", "-", false),
+        ] {
+            assert_eq!(would_merge(left.as_bytes(), right.as_bytes()), merges, "{left}{right}");
+        }
+    }
+}

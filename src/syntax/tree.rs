@@ -1,0 +1,327 @@
+//! The typed tree that operators and instrumentation work on, one for each top-level declaration.
+
+use super::operators::{BinaryOp, UnaryOp};
+use crate::model::Span;
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+use std::ops::Index;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// From the subject's `dir`.
+    pub path: BString,
+    pub text: BString,
+    pub declarations: Vec<Tree>,
+}
+
+/// A function, or anything else at the top of a file. The first node is its root.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tree {
+    pub name: String,
+    pub nodes: Vec<Node>,
+    /// Those that the compiler sees: no directives, and nothing that `#if` leaves out.
+    pub tokens: Vec<Span>,
+    pub directives: Vec<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct NodeId(pub u32);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Node {
+    pub kind: Kind,
+    pub role: Role,
+    pub span: Span,
+    pub parent: Option<NodeId>,
+    pub children: Vec<NodeId>,
+    pub ty: Type,
+    /// The type after implicit conversions.
+    pub used_as: Type,
+    pub value: Option<Constant>,
+    /// An object whose value is taken, not assigned or pointed to.
+    pub is_read: bool,
+    /// The span's text is this node and nothing else, so it can be replaced or wrapped.
+    pub whole: bool,
+    /// Its own keyword or operator stands in the file, and does not come from a macro.
+    pub written: bool,
+    /// In a macro's argument or a statement expression, where text may be changed and nothing added.
+    pub enclosed: bool,
+    /// A `#pragma` right before it wants it to stay as it is.
+    pub follows_pragma: bool,
+    /// What `__LINE__` is at its start.
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    Function {
+        returns_value: bool,
+    },
+    Variable,
+    Enum,
+    Enumerator(Symbol),
+    /// A struct, a field, a typedef and the like.
+    OtherDeclaration,
+
+    Block,
+    If,
+    While,
+    DoWhile,
+    For,
+    Switch,
+    Case,
+    Default,
+    Label(String),
+    /// Without a label if it is computed.
+    Goto(Option<String>),
+    Break,
+    Continue,
+    Return,
+    Empty,
+    Evaluate,
+    Declarations,
+    OtherStatement,
+
+    Binary(BinaryOp),
+    Assign(Option<BinaryOp>),
+    Comma,
+    Unary(UnaryOp),
+    Conditional,
+    Call {
+        returns: bool,
+    },
+    Index,
+    Member,
+    Name(Symbol),
+    Number,
+    Character,
+    Parentheses,
+    Cast,
+    /// Braces around initialisers.
+    List,
+    /// A use of a macro, whose one child is what it expands to.
+    Macro {
+        is_projects_constant: bool,
+    },
+    /// `sizeof`, a string and the like: nothing inside is evaluated.
+    Inert,
+    OtherExpression,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Symbol {
+    pub id: u32,
+    pub storage: Storage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Storage {
+    Local,
+    Static,
+    /// A function or an enumerator.
+    None,
+}
+
+/// What a node is to its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Role {
+    Operand,
+    Statement,
+    /// Of an `if` or a loop.
+    Condition,
+    /// What a `switch` chooses by.
+    Selector,
+    /// The first or third clause of a `for`.
+    Clause,
+    Initialiser,
+    StaticInitialiser,
+    CaseLabel,
+    EnumValue,
+    Bound,
+    Width,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Type {
+    pub class: Class,
+    pub is_const: bool,
+    pub is_volatile: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Class {
+    Integer {
+        bits: u8,
+        signed: bool,
+    },
+    Bool,
+    Enum,
+    Float {
+        bits: u8,
+    },
+    /// Arrays too, once they are used.
+    Pointer {
+        to_object: bool,
+    },
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Constant {
+    Integer(i128),
+    Float(f64),
+}
+
+impl Constant {
+    pub fn is_zero(self) -> bool {
+        self == Constant::Integer(0) || self == Constant::Float(0.0)
+    }
+}
+
+impl Class {
+    pub fn is_integral(self) -> bool {
+        matches!(self, Class::Integer { .. } | Class::Bool | Class::Enum)
+    }
+
+    pub fn is_arithmetic(self) -> bool {
+        self.is_integral() || matches!(self, Class::Float { .. })
+    }
+
+    pub fn is_pointer(self) -> bool {
+        matches!(self, Class::Pointer { .. })
+    }
+
+    /// Whether arithmetic on it is done in `int`, the type of a comparison.
+    pub fn promotes_to_int(self) -> bool {
+        matches!(self, Class::Bool | Class::Integer { bits: ..32, .. } | Class::Integer { bits: 32, signed: true })
+    }
+}
+
+impl Role {
+    /// Whether the compiler works the value out, so that no running program can switch it.
+    pub fn is_constant(self) -> bool {
+        matches!(self, Role::StaticInitialiser | Role::CaseLabel | Role::EnumValue | Role::Bound | Role::Width)
+    }
+}
+
+impl Kind {
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Kind::While | Kind::DoWhile | Kind::For)
+    }
+
+    pub fn is_jump_target(&self) -> bool {
+        matches!(self, Kind::Case | Kind::Default | Kind::Label(_))
+    }
+}
+
+impl Node {
+    pub fn is_statement(&self) -> bool {
+        self.role == Role::Statement
+    }
+
+    pub fn integer(&self) -> Option<i128> {
+        match self.value {
+            Some(Constant::Integer(value)) => Some(value),
+            _ => None,
+        }
+    }
+}
+
+impl Index<NodeId> for Tree {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+}
+
+impl Tree {
+    pub const ROOT: NodeId = NodeId(0);
+
+    /// Parents before their children, and in the order of the source.
+    pub fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// From the node itself up to the root.
+    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(id), |&id| self[id].parent)
+    }
+
+    /// The node and all below it.
+    pub fn subtree(&self, id: NodeId) -> impl Iterator<Item = NodeId> + use<> {
+        let last = std::iter::successors(Some(id), |&id| self[id].children.last().copied()).last().unwrap_or(id);
+        (id.0..=last.0).map(NodeId)
+    }
+
+    pub fn parent(&self, id: NodeId) -> Option<&Node> {
+        self[id].parent.map(|parent| &self[parent])
+    }
+
+    pub fn child_in(&self, id: NodeId, role: Role) -> Option<NodeId> {
+        self[id].children.iter().copied().find(|&child| self[child].role == role)
+    }
+
+    /// A function's block.
+    pub fn body(&self) -> Option<NodeId> {
+        self.child_in(Tree::ROOT, Role::Statement).filter(|_| matches!(self[Tree::ROOT].kind, Kind::Function { .. }))
+    }
+
+    /// The largest expression that the node is part of.
+    pub fn full_expression(&self, id: NodeId) -> NodeId {
+        let is_top = |&id: &NodeId| self[id].role != Role::Operand || self.parent(id).is_none_or(Node::is_statement);
+        self.ancestors(id).find(is_top).unwrap_or(id)
+    }
+
+    /// The constant expression that the node is part of.
+    pub fn constant_around(&self, id: NodeId) -> Option<NodeId> {
+        self.ancestors(id).find(|&id| self[id].role.is_constant())
+    }
+
+    /// What is inside any parentheses and macros.
+    pub fn core(&self, id: NodeId) -> NodeId {
+        match (&self[id].kind, &self[id].children[..]) {
+            (Kind::Parentheses | Kind::Macro { .. }, &[inner]) => self.core(inner),
+            _ => id,
+        }
+    }
+
+    /// The `case` and `default` labels that belong to a `switch`.
+    pub fn labels_of(&self, switch: NodeId) -> impl Iterator<Item = NodeId> {
+        let is_label = |&id: &NodeId| matches!(self[id].kind, Kind::Case | Kind::Default);
+        self.subtree(switch).filter(is_label).filter(move |&label| self.switch_of(label) == Some(switch))
+    }
+
+    pub fn switch_of(&self, id: NodeId) -> Option<NodeId> {
+        self.ancestors(id).find(|&id| self[id].kind == Kind::Switch)
+    }
+
+    pub fn tokens_in(&self, span: Span) -> &[Span] {
+        &self.tokens[token_range(&self.tokens, span)]
+    }
+
+    pub fn has_directive_in(&self, span: Span) -> bool {
+        self.directives.iter().any(|directive| directive.overlaps(span))
+    }
+}
+
+pub(super) fn token_range(tokens: &[Span], span: Span) -> std::ops::Range<usize> {
+    let first = tokens.partition_point(|token| token.start < span.start);
+    first..tokens.partition_point(|token| token.start < span.end).max(first)
+}
+
+/// The two semicolons and the closing parenthesis in the head of a `for`, given its tokens.
+pub fn for_separators(tokens: &[Span], text: &[u8]) -> Option<[Span; 3]> {
+    let (mut depth, mut found) = (0, Vec::new());
+    for &token in tokens {
+        match &text[token.range()] {
+            b"(" | b"{" => depth += 1,
+            b";" if depth == 1 => found.push(token),
+            b")" if depth == 1 => return [found, vec![token]].concat().try_into().ok(),
+            b")" | b"}" => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}

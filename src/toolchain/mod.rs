@@ -1,0 +1,77 @@
+//! Finds the tools that a study needs, and says how to get those that are missing.
+
+use crate::error::{Error, Result};
+use clang_sys::SharedLibrary;
+use std::env;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+/// The `PATH` of builds and tests, which is the same for every user.
+const STANDARD_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+/// The variables of the user's environment that reach a compiler, and so its keys.
+const COMPILER_VARIABLES: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"];
+
+/// Looks for a bare name on the user's `PATH`, and takes any other as a path from `dir`.
+pub fn find_program(name: &str, dir: &Path) -> Option<PathBuf> {
+    let runnable =
+        |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+    if name.contains('/') {
+        return Some(dir.join(name)).filter(runnable);
+    }
+    let folders = env::var_os("PATH").unwrap_or_else(|| STANDARD_PATH.into());
+    env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(name)).find(runnable)
+}
+
+pub fn require_program(role: &str, name: &str, dir: &Path) -> Result<PathBuf> {
+    find_program(name, dir).ok_or_else(|| {
+        Error::Setup(match name.contains('/') {
+            true => format!("the {role} `{name}` is missing or not executable"),
+            false => format!("the {role} `{name}` is not on PATH; install it with `{}`", install_command(name)),
+        })
+    })
+}
+
+/// [`STANDARD_PATH`], after the folder of a tool that lives elsewhere and may have helpers beside it.
+pub fn search_path(tool: Option<&Path>) -> String {
+    let folder = tool.and_then(Path::parent).and_then(Path::to_str);
+    match folder.filter(|folder| !STANDARD_PATH.split(':').any(|standard| standard == *folder)) {
+        Some(folder) => format!("{folder}:{STANDARD_PATH}"),
+        None => STANDARD_PATH.to_owned(),
+    }
+}
+
+pub fn compiler_environment() -> Vec<(String, String)> {
+    COMPILER_VARIABLES.iter().filter_map(|&name| Some((name.to_owned(), env::var(name).ok()?))).collect()
+}
+
+/// Loaded once, and only when something must be parsed.
+pub fn libclang() -> Result<Arc<SharedLibrary>> {
+    static LOADED: OnceLock<Result<Arc<SharedLibrary>>> = OnceLock::new();
+    let load = || {
+        clang_sys::load_manually().map(Arc::new).map_err(|cause| {
+            let cause = if cause.starts_with("couldn't find") { "it was not found" } else { &cause };
+            let install = install_command("libclang");
+            Error::Setup(format!("libclang is needed to read C, and {cause}; install it with `{install}`, or set LIBCLANG_PATH to its folder"))
+        })
+    };
+    LOADED.get_or_init(load).clone()
+}
+
+/// The command that installs a tool with this machine's package manager.
+pub fn install_command(tool: &str) -> String {
+    let managers = [
+        ("apt-get", "sudo apt-get install", "build-essential", "libclang-dev"),
+        ("dnf", "sudo dnf install", "gcc", "clang-devel"),
+        ("pacman", "sudo pacman -S", "gcc", "clang"),
+    ];
+    let present = managers.iter().find(|(manager, ..)| Path::new("/usr/bin").join(manager).exists());
+    let (_, install, gcc, libclang) = present.unwrap_or(&managers[0]);
+    let package = match tool {
+        "cc" | "gcc" => gcc,
+        "libclang" => libclang,
+        other => other,
+    };
+    format!("{install} {package}")
+}

@@ -1,0 +1,68 @@
+//! Small pieces of English that messages share.
+
+use std::fmt::Display;
+
+/// `1234567` as `1,234,567`.
+pub fn number(n: u64) -> String {
+    indicatif::HumanCount(n).to_string()
+}
+
+/// `1 test`, `2,000 tests`.
+pub fn count(n: impl TryInto<u64>, noun: &str) -> String {
+    let n = n.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", number(n), if n == 1 { "" } else { "s" })
+}
+
+/// The first few items, and how many more there are.
+pub fn some_of(items: &[impl Display]) -> String {
+    first_of(items, 5)
+}
+
+pub fn first_of(items: &[impl Display], most: usize) -> String {
+    let shown: Vec<String> = items.iter().take(most).map(ToString::to_string).collect();
+    match items.len().saturating_sub(most) {
+        0 => shown.join(", "),
+        more => format!("{} and {} more", shown.join(", "), number(more as u64)),
+    }
+}
+
+/// The known name that `typed` is most likely a slip for.
+pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let typed = typed.to_lowercase();
+    known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&typed, &name.as_ref().to_lowercase()), name))
+        .filter(|(likeness, _)| *likeness > 0.7)
+        .reduce(|best, next| if next.0 > best.0 { next } else { best })
+        .map(|(_, name)| name)
+}
+
+/// `; did you mean `x`?`, or nothing.
+pub fn did_you_mean<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> String {
+    nearest(typed, known).map_or_else(String::new, |name| format!("; did you mean `{}`?", name.as_ref()))
+}
+
+/// Users' text made safe for a terminal: control characters are shown, not obeyed.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() && c != '\n' && c != '\t' {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Rounded down, so that only a full score reads 100%.
+pub fn percent(ratio: f64) -> String {
+    format!("{:.1}%", (ratio * 1000.0 + 1e-9).floor() / 10.0)
+}
+
+pub fn shortened(text: &str, most_characters: usize) -> String {
+    match text.char_indices().nth(most_characters) {
+        Some((cut, _)) => format!("{}...", &text[..cut]),
+        None => text.to_owned(),
+    }
+}
