@@ -11,7 +11,12 @@ use bstr::BString;
 use rayon::prelude::*;
 
 const PRELUDE: &str = include_str!("runtime/prelude.h");
-const RUNTIME: &str = include_str!("runtime/runtime.c");
+const RUNTIME: [(&str, &str); 4] = [
+    ("runtime.c", include_str!("runtime/runtime.c")),
+    ("prelude.h", PRELUDE),
+    ("rewind.h", include_str!("runtime/rewind.h")),
+    ("server.h", include_str!("runtime/server.h")),
+];
 
 /// An artifact in the store, or what the compiler said instead.
 pub type Build = Result<Digest, String>;
@@ -132,16 +137,14 @@ impl Builder<'_> {
     }
 
     fn runtime(&self, name: &str) -> Result<Build> {
-        let recipe =
-            Recipe::new("runtime", 1).including(&self.compiler.recipe).with("the runtime", &(PRELUDE, RUNTIME));
+        let recipe = Recipe::new("runtime", 1).including(&self.compiler.recipe).with("the runtime", &RUNTIME);
         self.compiler.make.task(Name::Member(name), recipe, || {
             let names_target = |flag: &BString| {
                 ["-m", "--target=", "--sysroot="].iter().any(|start| flag.starts_with(start.as_bytes()))
             };
-            let own = ["-w", "-O1", "-fPIC", "-std=gnu11", "-c"].map(BString::from);
+            let own = ["-w", "-O1", "-fPIC", "-fno-stack-protector", "-std=gnu11", "-c"].map(BString::from);
             let args = self.compiler.cflags().filter(names_target).chain(own).chain([temporary_path("runtime.c")]);
-            let placed =
-                vec![(temporary_path("prelude.h"), PRELUDE.into()), (temporary_path("runtime.c"), RUNTIME.into())];
+            let placed = RUNTIME.iter().map(|&(name, text)| (temporary_path(name), text.into())).collect();
             self.keep(self.compiler.run(args.collect(), placed)?)
         })
     }

@@ -4,7 +4,7 @@ use crate::error::{Doing, Error, Result};
 use crate::graph::{Made, Make, Name, Recipe};
 use crate::manifest::Subject;
 use crate::paths::bytes_of;
-use crate::sandbox::{self, Access, Ending, Job, Launch, Limits, Run, Sandbox};
+use crate::sandbox::{self, Access, Ending, Job, Launch, Limits, Run, Sandbox, Start};
 use crate::store::Store;
 use crate::toolchain;
 use bstr::{BString, ByteSlice};
@@ -99,7 +99,7 @@ impl<'a> Compiler<'a> {
         let product = sandbox::temporary_path("product");
         let mut launch = self.launch.clone();
         launch.args.extend(["-o".into(), product.clone()].into_iter().chain(args));
-        let runs = vec![Run { program: None, control: Vec::new(), forked: false, limits: LIMITS }];
+        let runs = vec![Run { program: None, control: Vec::new(), start: Start::Afresh, limits: LIMITS }];
         let job = Job { launch, placed, collect: Some(product), runs, keep_output: true, digest_files: false };
         self.started.fetch_add(1, Ordering::Relaxed);
         let mut report = self.sandbox.run(&job)?;

@@ -2,7 +2,7 @@
 
 use super::batches::work_through;
 use super::bench::Bench;
-use super::programs::Programs;
+use super::programs::{Probes, Programs};
 use super::stages;
 use super::trial::{limits_of_original, plain};
 use crate::compile::Control;
@@ -10,12 +10,12 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::graph::{Item, Ledger, Recipe, State};
 use crate::model::{Baseline, Verdict};
-use crate::sandbox::{Ending, Job, Outcome, Run};
+use crate::sandbox::{Access, Ending, Job, Outcome, Run, Start};
 use crate::suite::{Behaviour, Oracle, Test};
 use crate::wording::some_of;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -31,7 +31,15 @@ pub struct Standing {
     pub blocked: Duration,
     pub reach: Reach,
     /// Nothing if the schemata did not behave as the original, or could not be switched.
-    pub steps: Option<u64>,
+    pub switching: Option<Switching>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Switching {
+    /// That the original takes.
+    pub steps: u64,
+    /// The quickest way to start a run that has been seen to work.
+    pub start: Start,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -100,91 +108,101 @@ impl Missing<'_> {
 }
 
 fn measure(bench: &Bench, programs: &Programs, test: &Test) -> Result<Item<Standing>> {
-    let limits = limits_of_original(bench.subject);
-    let original = plain(programs.original, limits);
-    let mut report =
-        bench.run(test, &Job { keep_output: test.oracle == Oracle::ExitsZero, ..test.job(vec![original.clone()]) })?;
+    let original = plain(programs.original, limits_of_original(bench.subject));
+    let job = Job { keep_output: test.oracle == Oracle::ExitsZero, ..test.job(vec![original.clone()]) };
+    let mut report = bench.run(test, &job)?;
     let first = report.outcomes.remove(0);
-    let mut standing = Standing {
+    let standing = Standing {
         baseline: Baseline::Pass,
-        behaviour: Behaviour::default(),
+        behaviour: test.oracle.learn(&first).unwrap_or_default(),
         cost: first.cpu,
         slowest: first.cpu,
         blocked: first.blocked,
-        reach: Reach::Unknown,
-        steps: None,
+        reach: if report.used_program { Reach::Unknown } else { Reach::Nothing },
+        switching: None,
     };
-    match test.oracle.learn(&first) {
-        None if first.ending == Ending::Signal(libc::SIGKILL) => {
-            return Err(Error::Setup(format!(
-                "something outside mutmake killed the test {}; is the machine out of memory?",
-                test.id
-            )));
-        }
-        None if matches!(first.ending, Ending::Exit(_) | Ending::Signal(_)) => {
-            let again = bench.run(test, &test.job(vec![original; 2]))?;
-            let sometimes_passes = again.outcomes.iter().any(|outcome| test.oracle.learn(outcome).is_some());
-            standing.baseline = if sometimes_passes { Baseline::Flaky } else { Baseline::Fail(failure(&first)) };
-            report.accesses.extend(again.accesses);
-        }
-        None => standing.baseline = Baseline::Fail(failure(&first)),
-        Some(behaviour) => {
-            standing.behaviour = behaviour;
-            let instrumented = |program, control, forked| Run { program: Some(program), control, forked, limits };
-            let forked = test.starts_the_program();
-            let mut runs = vec![original; 2];
-            runs.extend(
-                programs
-                    .probes
-                    .iter()
-                    .map(|probes| instrumented(probes.program, Control::original(probes.count), false)),
-            );
-            if let Some(schemata) = &programs.schemata {
-                runs.extend(
-                    [Control::original(0), Control::sentinel()]
-                        .map(|control| instrumented(schemata.program, control, forked)),
-                );
-            }
-            let again = bench.run(test, &test.job(runs))?;
-            standing.check(test, programs, &again.outcomes, report.used_program);
-            report.accesses.extend(again.accesses);
-        }
+    let mut it = Measuring { bench, test, original, standing, accesses: report.accesses.into_iter().collect() };
+    if test.oracle.learn(&first).is_none() {
+        it.standing.baseline = it.confirm_failure(&first)?;
+    } else if it.repeats_itself()? {
+        programs.probes.iter().try_for_each(|probes| it.find_reach(probes))?;
+        programs.schemata.iter().try_for_each(|schemata| it.try_switching(schemata.program))?;
+    } else {
+        it.standing.baseline = Baseline::Flaky;
     }
-    report.accesses.sort();
-    report.accesses.dedup();
-    Ok(Item {
-        key: test.key,
-        reads: bench.make.inputs.record(report.accesses).into_iter().map(Arc::new).collect(),
-        value: standing,
-    })
+    let reads = bench.make.inputs.record(it.accesses).into_iter().map(Arc::new).collect();
+    Ok(Item { key: test.key, reads, value: it.standing })
 }
 
-impl Standing {
-    /// Takes in two more plain runs, the probed run, and the schemata's with nothing and with the sentinel on.
-    fn check(&mut self, test: &Test, programs: &Programs, outcomes: &[Outcome], used_program: bool) {
-        let behaviour = self.behaviour.clone();
-        let agrees = |outcome: &Outcome| test.oracle.judge(&behaviour, outcome) == Verdict::Survived;
-        let (repeats, rest) = outcomes.split_at(2);
-        let (probed, switched) = rest.split_at(usize::from(programs.probes.is_some()));
-        if !repeats.iter().all(agrees) {
-            self.baseline = Baseline::Flaky;
+struct Measuring<'a> {
+    bench: &'a Bench<'a>,
+    test: &'a Test,
+    original: Run,
+    standing: Standing,
+    accesses: BTreeSet<Access>,
+}
+
+impl Measuring<'_> {
+    fn confirm_failure(&mut self, first: &Outcome) -> Result<Baseline> {
+        if first.ending == Ending::Signal(libc::SIGKILL) {
+            let id = &self.test.id;
+            return Err(Error::Setup(format!("the test {id} was killed from outside; is the machine out of memory?")));
         }
-        self.cost = repeats.iter().map(|run| run.cpu).fold(self.cost, Duration::min);
-        for run in repeats.iter().chain(probed).chain(switched.first()).filter(|run| agrees(run)) {
-            (self.slowest, self.blocked) = (self.slowest.max(run.cpu), self.blocked.max(run.blocked));
+        let is_quick = matches!(first.ending, Ending::Exit(_) | Ending::Signal(_));
+        let again = if is_quick { self.run(vec![self.original.clone(); 2])? } else { Vec::new() };
+        let sometimes_passes = again.iter().any(|outcome| self.test.oracle.learn(outcome).is_some());
+        Ok(if sometimes_passes { Baseline::Flaky } else { Baseline::Fail(failure(first)) })
+    }
+
+    fn repeats_itself(&mut self) -> Result<bool> {
+        let again = self.run(vec![self.original.clone(); 2])?;
+        self.standing.cost = again.iter().map(|run| run.cpu).fold(self.standing.cost, Duration::min);
+        Ok(again.iter().all(|run| self.agrees(run)))
+    }
+
+    fn find_reach(&mut self, probes: &Probes) -> Result<()> {
+        let probed = Run { program: Some(probes.program), control: Control::original(probes.count), ..self.original };
+        let run = self.run(vec![probed])?.remove(0);
+        if self.standing.reach == Reach::Unknown && self.works_instrumented(&run) {
+            self.standing.reach = Reach::Probes(Control(&run.control).probes_hit().map(|probe| probe as u32).collect());
         }
-        let works = |run: &Outcome| agrees(run) && (Control(&run.control).attached() || !used_program);
-        self.reach = match probed {
-            _ if !used_program => Reach::Nothing,
-            [run] if works(run) => {
-                Reach::Probes(Control(&run.control).probes_hit().map(|probe| probe as u32).collect())
-            }
-            _ => Reach::Unknown,
-        };
-        if let [off, on] = switched {
+        Ok(())
+    }
+
+    /// With nothing on, the schemata must behave as the original; and the sentinel must go off.
+    fn try_switching(&mut self, schemata: Digest) -> Result<()> {
+        let starts = [Start::Rewound, Start::Forked, Start::Afresh];
+        for start in starts.into_iter().filter(|&start| start == Start::Afresh || self.test.starts_the_program()) {
+            let with = |control| Run { program: Some(schemata), control, start, ..self.original };
+            let runs = self.run(vec![with(Control::original(0)), with(Control::sentinel())])?;
+            let (off, on) = (&runs[0], Control(&runs[1].control));
             let steps = Control(&off.control).steps();
-            self.steps = (works(off) && (steps == 0 || Control(&on.control).met_sentinel())).then_some(steps);
+            if off.start == start && self.works_instrumented(off) && (steps == 0 || on.met_sentinel()) {
+                self.standing.switching = Some(Switching { steps, start });
+                break;
+            }
         }
+        Ok(())
+    }
+
+    fn agrees(&self, run: &Outcome) -> bool {
+        self.test.oracle.judge(&self.standing.behaviour, run) == Verdict::Survived
+    }
+
+    fn works_instrumented(&self, run: &Outcome) -> bool {
+        self.agrees(run) && (Control(&run.control).attached() || self.standing.reach == Reach::Nothing)
+    }
+
+    fn run(&mut self, runs: Vec<Run>) -> Result<Vec<Outcome>> {
+        let report = self.bench.run(self.test, &self.test.job(runs))?;
+        self.accesses.extend(report.accesses);
+        for run in &report.outcomes {
+            if self.agrees(run) {
+                self.standing.slowest = self.standing.slowest.max(run.cpu);
+                self.standing.blocked = self.standing.blocked.max(run.blocked);
+            }
+        }
+        Ok(report.outcomes)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Test: decides every cell that the cache lacks.
 
-use super::baselines::{Entrant, Missing, Reach};
+use super::baselines::{Entrant, Missing, Reach, Switching};
 use super::batches::{BATCH_TIME, work_through};
 use super::bench::Bench;
 use super::programs::{Programs, Singles};
@@ -11,7 +11,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Item, Ledger, Recipe};
 use crate::model::{Column, Verdict};
-use crate::sandbox::Run;
+use crate::sandbox::{Run, Start};
 use crate::wording::{count, some_of};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
@@ -151,7 +151,7 @@ pub fn decide(bench: &Bench, programs: &Programs, entrants: &[&Entrant], new: &M
 fn plain_builds_for_unswitchable(bench: &Bench, programs: &Programs, entrants: &[&Entrant]) -> Result<Singles> {
     let unswitchable: Vec<&&Entrant> = entrants
         .iter()
-        .filter(|entrant| programs.schemata.is_some() && entrant.standing.value.steps.is_none())
+        .filter(|entrant| programs.schemata.is_some() && entrant.standing.value.switching.is_none())
         .collect();
     if unswitchable.is_empty() {
         return Ok(Singles::new());
@@ -193,7 +193,7 @@ fn try_rows(
     let (to_run, unreached): (Vec<usize>, Vec<usize>) =
         rows.iter().partition(|&&row| bench.reference() || reached[row]);
     unreached.into_iter().for_each(|row| verdicts.set(row, Verdict::Survived));
-    let schemata = programs.schemata.as_ref().filter(|_| standing.steps.is_some());
+    let schemata = programs.schemata.as_ref().zip(standing.switching);
     let (switched, alone): (Vec<usize>, Vec<usize>) =
         to_run.iter().partition(|&&row| schemata.is_some() && programs.switches(row));
     let mut trial = Trial::new(bench, entrant, bench.reference());
@@ -202,19 +202,14 @@ fn try_rows(
         rows.into_iter().zip(judged).for_each(|(row, verdict)| verdicts.set(row, verdict));
         Ok(())
     };
-    if let Some(schemata) = schemata {
-        let with = |control| Run {
-            program: Some(schemata.program),
-            control,
-            forked: entrant.test.starts_the_program(),
-            limits,
-        };
+    if let Some((schemata, Switching { start, .. })) = schemata {
+        let with = |control| Run { program: Some(schemata.program), control, start, limits };
         judge(switched, &|row| with(Control::mutant(row, steps)), with(Control::original(0)))?;
     }
     let builds = if schemata.is_none() && programs.schemata.is_some() { fallbacks } else { &programs.singles };
     judge(
         alone,
-        &|row| Run { program: builds[&row], control: Control::mutant(row, steps), forked: false, limits },
+        &|row| Run { program: builds[&row], control: Control::mutant(row, steps), start: Start::Afresh, limits },
         plain(programs.original, limits),
     )?;
     Ok(Item { key: entrant.test.key, value: Cells { verdicts, flaky: trial.flaky }, reads: trial.reads() })

@@ -6,7 +6,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Subject;
 use crate::model::Verdict;
-use crate::sandbox::{Access, Ending, Limits, Outcome, Run};
+use crate::sandbox::{Access, Ending, Limits, Outcome, Run, Start};
 use crate::store::Read;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -22,7 +22,7 @@ const TIME_PER_STEP: f64 = 50e-9;
 const WITNESS_EVERY: usize = 64;
 
 pub fn plain(program: Digest, limits: Limits) -> Run {
-    Run { program: Some(program), control: Vec::new(), forked: false, limits }
+    Run { program: Some(program), control: Vec::new(), start: Start::Afresh, limits }
 }
 
 pub fn limits_of_original(subject: &Subject) -> Limits {
@@ -48,7 +48,10 @@ impl Standing {
     }
 
     pub fn step_limit(&self, subject: &Subject) -> u64 {
-        subject.allowance.steps.max(self.steps.unwrap_or(0).saturating_mul(SLOWDOWN.into()))
+        subject
+            .allowance
+            .steps
+            .max(self.switching.map_or(0, |switching| switching.steps).saturating_mul(SLOWDOWN.into()))
     }
 }
 

@@ -181,7 +181,7 @@ impl Summary {
     }
 }
 
-/// In the order of the source, without duplicates.
+/// In the order of the source, and one for each line, so that they show different gaps.
 fn first_survivors(matrix: &Matrix) -> Vec<Survivor> {
     let is_survivor = |result: &&MutantResult| {
         matches!(result.status, Status::Survived | Status::Unreached) && result.duplicate_of.is_none()
@@ -195,5 +195,11 @@ fn first_survivors(matrix: &Matrix) -> Vec<Survivor> {
         replacement: mutant.replacement.clone(),
         reached: *status == Status::Survived,
     };
-    matrix.mutants.iter().filter(is_survivor).take(SURVIVORS_SHOWN).map(survivor).collect()
+    let mut lines = BTreeSet::new();
+    let survivors = matrix.mutants.iter().filter(is_survivor);
+    survivors
+        .filter(|result| lines.insert((&result.mutant.file, result.mutant.line)))
+        .take(SURVIVORS_SHOWN)
+        .map(survivor)
+        .collect()
 }

@@ -13,7 +13,7 @@ use std::process::Command;
 use std::sync::{Arc, mpsc};
 use std::{io, thread};
 
-/// Where a fork server finds its socket. `runtime.c` has the same number.
+/// Where a fork server finds its socket. `server.h` has the same number.
 const SERVER_FD: RawFd = 198;
 const STACK_BYTES: u64 = 8 << 20;
 const HARMLESS_DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/ptmx"];

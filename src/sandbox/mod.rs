@@ -15,7 +15,7 @@ mod sys;
 mod tracer;
 mod warden;
 
-pub use protocol::{Access, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup};
+pub use protocol::{Access, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup, Start};
 pub use sys::shell_pattern_matches;
 pub use warden::serve_if_warden;
 

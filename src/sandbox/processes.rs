@@ -17,7 +17,7 @@ const MOST_PROCESSES: usize = 512;
 struct Process {
     pid: i32,
     parent: i32,
-    busy: bool,
+    state: u8,
     threads: u64,
     cpu_ticks: u64,
     resident_pages: u64,
@@ -34,7 +34,7 @@ impl Process {
         Some(Process {
             pid,
             parent: field(4)? as i32,
-            busy: matches!(fields[0], "R" | "D"),
+            state: *fields.first()?.as_bytes().first()?,
             threads: field(20)?,
             cpu_ticks: (14..=17).map(field).sum::<Option<u64>>()?,
             resident_pages: field(24)?,
@@ -45,8 +45,14 @@ impl Process {
         fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| Process::read(&entry.path()))
     }
 
+    /// Computing, ready to, or waiting for a disk.
+    fn is_busy(&self) -> bool {
+        matches!(self.state, b'R' | b'D')
+    }
+
     fn any_thread_busy(&self) -> bool {
-        self.busy || self.threads > 1 && Process::all_in(&format!("/proc/{}/task", self.pid)).any(|thread| thread.busy)
+        self.is_busy()
+            || self.threads > 1 && Process::all_in(&format!("/proc/{}/task", self.pid)).any(|thread| thread.is_busy())
     }
 }
 
@@ -104,12 +110,14 @@ impl Watch<'_> {
                 Ok(_) => return Err(io::ErrorKind::BrokenPipe.into()),
                 Err(error) => return Err(error.into()),
             }
-            let mut run = descendants();
+            let (server, run): (Vec<_>, Vec<_>) =
+                descendants().into_iter().partition(|it| Pid::from_raw(it.pid) == self.server);
+            // A server that lends a run its memory shows as waiting for a disk.
+            let serving = server.iter().any(|server| server.state == b'R') || self.tracer_busy();
             // Counting samples, not the clock, keeps a loaded or suspended machine out of the verdict.
-            if !self.tracer_busy() && !run.iter().any(Process::any_thread_busy) {
+            if !serving && !run.iter().any(Process::any_thread_busy) {
                 blocked += TICK;
             }
-            run.retain(|process| Pid::from_raw(process.pid) != self.server);
             if let Some(ending) = self.passed_limit(&run, blocked) {
                 return Ok((Some(ending), blocked));
             }
@@ -118,7 +126,7 @@ impl Watch<'_> {
 
     fn tracer_busy(&self) -> bool {
         let thread = |id: Pid| Process::read(Path::new(&format!("/proc/self/task/{}", id.as_raw_pid())));
-        self.tracer.and_then(thread).is_some_and(|thread| thread.busy)
+        self.tracer.and_then(thread).is_some_and(|thread| thread.is_busy())
     }
 
     fn passed_limit(&self, run: &[Process], blocked: Duration) -> Option<Ending> {

@@ -65,9 +65,18 @@ pub struct Run {
     pub program: Option<Digest>,
     /// The bytes of the control file, which the run may map and change.
     pub control: Vec<u8>,
-    /// Fork the run from a waiting copy of the program, which must have a fork server.
-    pub forked: bool,
+    pub start: Start,
     pub limits: Limits,
+}
+
+/// How a run gets its process. Where a server fails it, it is started afresh.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Start {
+    Afresh,
+    /// From a waiting copy of the program, which must have a fork server.
+    Forked,
+    /// The same, but in the server's own memory, which is rewound afterwards.
+    Rewound,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -121,6 +130,8 @@ pub struct Output {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outcome {
+    /// As it was in the end.
+    pub start: Start,
     pub ending: Ending,
     pub stdout: Output,
     pub stderr: Output,
@@ -128,7 +139,7 @@ pub struct Outcome {
     pub files: Digest,
     pub control: Vec<u8>,
     pub collected: Option<Vec<u8>>,
-    /// Zero for a forked run.
+    /// Zero unless it was started afresh.
     pub cpu: Duration,
     pub blocked: Duration,
 }

@@ -3,7 +3,7 @@
 use super::confine::Spawner;
 use super::control::{Control, Stream};
 use super::processes::{self, Watch};
-use super::protocol::{Access, Ending, Job, Launch, Limits, Means, Outcome, Output, Place, Report, Run};
+use super::protocol::{Access, Ending, Job, Launch, Limits, Means, Outcome, Output, Place, Report, Run, Start};
 use super::scratch::Scratch;
 use super::tracer::{Trace, Tracer};
 use super::{jail, sys};
@@ -40,6 +40,7 @@ struct Server {
     pid: Pid,
     socket: UnixStream,
     stdin: File,
+    start: Start,
 }
 
 struct Finish {
@@ -106,22 +107,22 @@ impl<'a> Runner<'a> {
             fs::write(path, bytes)?;
         }
         self.control.set(&run.control)?;
-        let finish = match if run.forked { self.fork(&job.launch, run.limits)? } else { None } {
-            Some(finish) => finish,
+        let (start, finish) = match self.ask_server(&job.launch, run)? {
+            Some(finish) => (run.start, finish),
             None => {
-                if run.forked {
-                    // The run may have brought its server down, and left its marks.
+                if run.start != Start::Afresh {
+                    // The first try may have left its marks.
                     self.end_processes();
                     self.clean_up(job, seen)?;
                     self.control.set(&run.control)?;
                 }
-                self.start_afresh(&job.launch, run.limits)?
+                (Start::Afresh, self.start_afresh(&job.launch, run.limits)?)
             }
         };
         let collected = job.collect.as_ref().and_then(|path| fs::read(self.in_tree(path)).ok());
         let (stdout, stderr, files) = self.clean_up(job, seen)?;
         let Finish { ending, cpu, blocked } = finish;
-        Ok(Outcome { ending, stdout, stderr, files, control: self.control.get()?, collected, cpu, blocked })
+        Ok(Outcome { start, ending, stdout, stderr, files, control: self.control.get()?, collected, cpu, blocked })
     }
 
     /// Takes what a run left, and puts everything back for the next.
@@ -179,29 +180,37 @@ impl<'a> Runner<'a> {
         Ok(Finish { ending, cpu, blocked })
     }
 
-    /// Gives no answer if the server is lost, and then the run needs a process of its own.
-    fn fork(&mut self, launch: &Launch, limits: Limits) -> io::Result<Option<Finish>> {
+    /// Gives no answer if the run needs a process of its own: it asks for one, has brought the server
+    /// down, or has done what cannot be rewound.
+    fn ask_server(&mut self, launch: &Launch, &Run { start, limits, .. }: &Run) -> io::Result<Option<Finish>> {
+        if start == Start::Afresh {
+            return Ok(None);
+        }
+        if self.server.as_ref().is_some_and(|server| server.start != start) {
+            self.end_processes();
+        }
         if self.server.is_none() {
             let (socket, far_end) = UnixStream::pair()?;
             let Ok((pid, stdin)) = self.start(launch, limits, Some(far_end.into())) else { return Ok(None) };
-            self.server = Some(Server { pid, socket, stdin });
+            self.server = Some(Server { pid, socket, stdin, start });
         }
-        let Some(mut server) = self.server.as_ref().map(|server| (&server.socket, &server.stdin)) else {
-            return Ok(None);
-        };
-        if launch.stdin.is_some() && server.1.rewind().is_err() || server.0.write_all(&[0]).is_err() {
+        let (mut socket, mut stdin) =
+            self.server.as_ref().map(|it| (&it.socket, &it.stdin)).expect("it was just started");
+        let request = [u8::from(start == Start::Rewound)];
+        if launch.stdin.is_some() && stdin.rewind().is_err() || socket.write_all(&request).is_err() {
             return Ok(None);
         }
-        let (passed, blocked) = self.watch(limits).wait_for(server.0.as_fd())?;
+        let (passed, blocked) = self.watch(limits).wait_for(socket.as_fd())?;
         let mut reply = [[0; 4]; 2];
-        if passed.is_none() && server.0.read_exact(reply.as_flattened_mut()).is_err() {
+        if passed.is_none() && socket.read_exact(reply.as_flattened_mut()).is_err() {
             return Ok(None);
         }
         let [status, stragglers] = reply.map(i32::from_ne_bytes);
         if passed.is_some() || stragglers != 0 {
             self.end_processes();
         }
-        Ok(Some(Finish { ending: passed.unwrap_or_else(|| ending_of(status)), cpu: Duration::ZERO, blocked }))
+        let ending = passed.unwrap_or_else(|| ending_of(status));
+        Ok((ending != Ending::Signal(libc::SIGSYS)).then_some(Finish { ending, cpu: Duration::ZERO, blocked }))
     }
 
     fn start(&self, launch: &Launch, limits: Limits, server_socket: Option<OwnedFd>) -> io::Result<(Pid, File)> {

@@ -3,6 +3,8 @@
    It makes raw system calls, since the program may define its own `read`, `open` or `fork`. */
 #define _GNU_SOURCE
 #include "prelude.h"
+#include "rewind.h"
+#include "server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +24,7 @@ struct control {
     unsigned char hits[];
 };
 
-enum { SERVER_FD = 198, NO_CONTROL_STATUS = 125, SCRUBBED_STACK = 16384 };
+enum { NO_CONTROL_STATUS = 125, SCRUBBED_STACK = 40 << 10 };
 enum event { ATTACHED = 1, HUNG = 2, SENTINEL = 4 };
 
 /* In .data and linked first, where a mutant that overruns its own arrays does not reach. */
@@ -95,23 +97,25 @@ static void serve(void) {
     if (malloc_trim != NULL) {
         malloc_trim(0);
     }
-    char request = 0;
-    while (syscall(SYS_read, SERVER_FD, &request, 1) == 1) {
+    char request = BY_FORKING;
+    int asked = syscall(SYS_read, SERVER_FD, &request, 1) == 1;
+    if (asked && request == BY_REWINDING && serve_by_rewinding()) {
+        return;
+    }
+    while (asked) {
         pid_t child = _Fork != NULL ? _Fork() : fork();
         if (child == 0) {
             syscall(SYS_close, SERVER_FD);
             syscall(SYS_setpgid, 0, 0);
             return;
         }
-        struct {
-            int status;
-            int stragglers;
-        } reply = {0, 0};
+        struct reply reply = {0, 0};
         if (child < 0 || syscall(SYS_wait4, child, &reply.status, 0, NULL) != child) {
             break;
         }
         reply.stragglers = syscall(SYS_wait4, -1, NULL, WNOHANG, NULL) >= 0;
         syscall(SYS_write, SERVER_FD, &reply, sizeof reply);
+        asked = syscall(SYS_read, SERVER_FD, &request, 1) == 1;
     }
     leave(0);
 }
@@ -132,7 +136,7 @@ static void start(void) {
     if (syscall(SYS_fcntl, SERVER_FD, F_GETFD) >= 0) {
         serve();
     }
-    scrub_stack(SCRUBBED_STACK / 32);
+    scrub_stack(SCRUBBED_STACK / 40);
     __mutmake_on = control->slot;
     control->event |= ATTACHED;
     errno = saved_errno;
