@@ -84,7 +84,11 @@ pub fn takes_prefix(tree: &Tree, id: NodeId) -> bool {
     let node = &tree[id];
     let is_container =
         node.kind == Kind::Block && node.written || node.kind.is_jump_target() || node.kind == Kind::Declarations;
-    node.whole && !node.enclosed && !node.follows_pragma && !is_container && tree.body() != Some(id)
+    // Old programs return whatever the last call left in a register, which any code here would change.
+    let leaks_value = node.kind == Kind::Return
+        && node.children.is_empty()
+        && tree[Tree::ROOT].kind == Kind::Function { returns_value: true };
+    node.whole && !node.enclosed && !node.follows_pragma && !is_container && !leaks_value && tree.body() != Some(id)
 }
 
 /// A place that a run passes whenever it evaluates certain mutants.
@@ -108,11 +112,21 @@ impl Probe {
             if let Some(probe) = Probe::at(tree, above) {
                 return Some(probe);
             }
-            // A jump may enter a block without passing anything around it.
-            if tree[above].kind == Kind::Block && !tree[above].enclosed && tree[above].written
-                || tree[above].kind.is_jump_target() && !tree[above].enclosed
-            {
-                break;
+            if !tree[above].is_statement() || tree[above].enclosed {
+                continue;
+            }
+            // Only a jump can reach a statement without passing the one before it, or the one around it.
+            let before = tree
+                .parent(above)
+                .filter(|block| block.kind == Kind::Block)
+                .and_then(|block| block.children.iter().copied().take_while(|&sibling| sibling != above).last());
+            let is_entered = |id| tree.subtree(id).any(|inner| tree[inner].kind.is_jump_target());
+            match before {
+                Some(before) if !is_entered(before) && !is_entered(above) && Probe::at(tree, before).is_some() => {
+                    return Probe::at(tree, before);
+                }
+                _ if tree[above].parent.is_none_or(is_entered) => break,
+                _ => {}
             }
         }
         tree.body().filter(|&body| tree[body].written && !tree[body].enclosed).map(|_| Probe::Entry)

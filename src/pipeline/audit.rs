@@ -66,7 +66,7 @@ fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<A
         let limits = entrants[test].standing.value.limits_of_mutant(bench.subject);
         let program = |&mutant: &usize| builds[&mutants[mutant].row];
         let runs: Vec<_> = chosen.iter().filter_map(program).map(|program| plain(program, limits)).collect();
-        let mut trial = Trial::new(bench, entrants[test], true);
+        let mut trial = Trial::new(bench, entrants[test]);
         let mut judged = trial.judge(&runs, &plain(programs.original, limits))?.into_iter();
         bench.advance(chosen.len());
         let verdicts = chosen

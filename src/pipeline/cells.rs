@@ -196,7 +196,7 @@ fn try_rows(
     let schemata = programs.schemata.as_ref().zip(standing.switching);
     let (switched, alone): (Vec<usize>, Vec<usize>) =
         to_run.iter().partition(|&&row| schemata.is_some() && programs.switches(row));
-    let mut trial = Trial::new(bench, entrant, bench.reference());
+    let mut trial = Trial::new(bench, entrant);
     let mut judge = |rows: Vec<usize>, run: &dyn Fn(usize) -> Run, witness: Run| {
         let judged = trial.judge(&rows.iter().map(|&row| run(row)).collect::<Vec<_>>(), &witness)?;
         rows.into_iter().zip(judged).for_each(|(row, verdict)| verdicts.set(row, verdict));

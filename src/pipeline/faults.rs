@@ -62,7 +62,7 @@ pub fn try_faults(bench: &Bench, programs: &Programs, entrants: &[&Entrant]) -> 
         bench.begin("tests on the faults", pieces.len());
         let work = |(entrant, faults): &(&Entrant, Vec<Digest>)| {
             let limits = entrant.standing.value.limits_of_mutant(bench.subject);
-            let mut trial = Trial::new(bench, entrant, bench.reference());
+            let mut trial = Trial::new(bench, entrant);
             let verdicts = trial.judge(
                 &faults.iter().map(|&fault| plain(fault, limits)).collect::<Vec<_>>(),
                 &plain(programs.original, limits),

@@ -2,6 +2,7 @@
 
 use super::baselines::{Entrant, Standing};
 use super::bench::Bench;
+use crate::compile::Control;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Subject;
@@ -58,16 +59,15 @@ impl Standing {
 pub struct Trial<'a> {
     bench: &'a Bench<'a>,
     entrant: &'a Entrant<'a>,
-    /// Whether running out of CPU time is a backstop, and not the limit itself.
-    confirms_cpu: bool,
+
     accesses: BTreeSet<Access>,
     /// The original has behaved otherwise than before, so no verdict of this test can be trusted.
     pub flaky: bool,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(bench: &'a Bench<'a>, entrant: &'a Entrant<'a>, reference: bool) -> Trial<'a> {
-        Trial { bench, entrant, confirms_cpu: !reference, accesses: BTreeSet::new(), flaky: false }
+    pub fn new(bench: &'a Bench<'a>, entrant: &'a Entrant<'a>) -> Trial<'a> {
+        Trial { bench, entrant, accesses: BTreeSet::new(), flaky: false }
     }
 
     /// A verdict for each run. The `witness` is the original, run among them: a test whose outcome
@@ -77,7 +77,7 @@ impl<'a> Trial<'a> {
         let mut verdicts = Vec::new();
         for (outcome, run) in self.run(all.clone())?.into_iter().zip(all) {
             let outcome =
-                if self.needs_confirming(&outcome) { self.run(vec![with_more_time(run)])?.remove(0) } else { outcome };
+                if needs_confirming(&outcome) { self.run(vec![with_more_time(run)])?.remove(0) } else { outcome };
             verdicts.push(self.entrant.test.oracle.judge(&self.entrant.standing.value.behaviour, &outcome));
         }
         let groups = verdicts.chunks(WITNESS_EVERY + 1).filter_map(<[Verdict]>::split_last);
@@ -90,12 +90,6 @@ impl<'a> Trial<'a> {
         let known: HashSet<&Access> = self.entrant.standing.reads.iter().map(|read| &read.access).collect();
         let new = self.bench.make.inputs.record(self.accesses.into_iter().filter(|access| !known.contains(access)));
         self.entrant.standing.reads.iter().cloned().chain(new.into_iter().map(Arc::new)).collect()
-    }
-
-    /// A clock has ended the run, or perhaps the kernel when memory ran short.
-    fn needs_confirming(&self, outcome: &Outcome) -> bool {
-        matches!(outcome.ending, Ending::Blocked | Ending::Signal(libc::SIGKILL))
-            || outcome.ending == Ending::OutOfCpu && self.confirms_cpu
     }
 
     fn run(&mut self, runs: Vec<Run>) -> Result<Vec<Outcome>> {
@@ -111,4 +105,14 @@ impl<'a> Trial<'a> {
 
 fn with_more_time(run: Run) -> Run {
     Run { limits: Limits { cpu: run.limits.cpu * 2, blocked: run.limits.blocked * 2, ..run.limits }, ..run }
+}
+
+/// A clock has ended the run as a backstop, or perhaps the kernel has when memory ran short.
+/// Where no steps are counted, CPU time is the limit itself, and load does not stretch it.
+fn needs_confirming(outcome: &Outcome) -> bool {
+    match outcome.ending {
+        Ending::Blocked | Ending::Signal(libc::SIGKILL) => true,
+        Ending::OutOfCpu => Control(&outcome.control).attached(),
+        _ => false,
+    }
 }

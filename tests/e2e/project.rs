@@ -1,0 +1,188 @@
+//! A scratch project, and ways to ask mutmake about it.
+
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+pub type Record = BTreeMap<String, String>;
+
+pub struct Project {
+    /// Holds the project's folder, so that a test has an outside too.
+    pub outside: TempDir,
+    pub dir: PathBuf,
+    pub env: Vec<(&'static str, String)>,
+}
+
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Ran {
+        assert_eq!(self.status, status, "\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Checks that each part is somewhere in the output.
+    #[track_caller]
+    pub fn says(self, parts: &[&str]) -> Ran {
+        let all = format!("{}{}", self.stdout, self.stderr);
+        parts.iter().for_each(|part| assert!(all.contains(part), "no `{part}` in:\n{all}"));
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    pub fn compiles(&self) -> u64 {
+        self.json()["compiles"].as_u64().unwrap()
+    }
+
+    pub fn computed(&self) -> u64 {
+        let cells = |which: &str| self.json()["cells"][which].as_u64().unwrap();
+        assert_eq!(cells("cached") + cells("computed"), cells("total"));
+        cells("computed")
+    }
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn copy_tree(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.file_name() == ".mutmake" || entry.file_name() == "results" {
+            continue;
+        }
+        if entry.path().is_dir() {
+            copy_tree(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
+    }
+}
+
+impl Project {
+    pub fn empty() -> Project {
+        let outside = TempDir::new().unwrap();
+        let dir = outside.path().join("project");
+        fs::create_dir(&dir).unwrap();
+        Project { outside, dir, env: Vec::new() }
+    }
+
+    pub fn copy_of(folder: &Path) -> Project {
+        let project = Project::empty();
+        copy_tree(folder, &project.dir);
+        project
+    }
+
+    pub fn fixture(name: &str) -> Project {
+        Project::copy_of(&repository().join("tests/fixtures").join(name))
+    }
+
+    /// Writes a manifest for the subject `prog`, with these keys for it and for its suite `pool`.
+    pub fn with_manifest(self, subject: &str, suite: &str) -> Project {
+        let defaults = "[defaults]\nsources = ['main.c']\nequivalence = 'off'";
+        let suite =
+            if suite.contains("command") { suite.to_owned() } else { format!("universe = 'universe'\n{suite}") };
+        let tables = format!("[[subject]]\nname = 'prog'\n{subject}\n[[subject.tests]]\nname = 'pool'\n{suite}\n");
+        self.write("mutmake.toml", format!("version = 1\n{defaults}\n{tables}"));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn append(&self, name: &str, more: &str) {
+        self.write(name, self.read(name) + more);
+    }
+
+    #[track_caller]
+    pub fn replace(&self, name: &str, old: &str, new: &str) {
+        assert!(self.read(name).contains(old), "no `{old}` in {name}");
+        self.write(name, self.read(name).replacen(old, new, 1));
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mutmake"));
+        command.current_dir(&self.dir).args(args).envs(self.env.clone());
+        command
+    }
+
+    pub fn mutmake(&self, args: &[&str]) -> Ran {
+        let output = self.command(args).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn run(&self) -> Ran {
+        self.mutmake(&["run", "--json"]).exits(0)
+    }
+
+    pub fn mutants(&self) -> Vec<Value> {
+        let listed = self.mutmake(&["mutants", "--json"]).exits(0);
+        listed.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The folder of the first subject's results.
+    fn results(&self) -> PathBuf {
+        let summary: Value = serde_json::from_str(&self.read("results/summary.json")).unwrap();
+        self.path("results").join(summary["subjects"][0]["name"].as_str().unwrap())
+    }
+
+    pub fn table(&self, name: &str) -> Vec<Record> {
+        csv::Reader::from_path(self.results().join(name)).unwrap().deserialize().map(Result::unwrap).collect()
+    }
+
+    /// The four files that must be the same on every run.
+    pub fn stable_files(&self) -> [String; 4] {
+        ["mutants", "kills", "coverage", "faults"]
+            .map(|name| fs::read_to_string(self.results().join(format!("{name}.csv"))).unwrap())
+    }
+
+    /// What a run of the same files gives elsewhere, with an empty cache.
+    pub fn fresh_files(&self, flags: &[&str]) -> [String; 4] {
+        let fresh = Project::copy_of(&self.dir);
+        fresh.mutmake(&[&["run"], flags].concat()).exits(0);
+        fresh.stable_files()
+    }
+
+    /// The row of `mutants.csv` for the first mutant that makes this change.
+    #[track_caller]
+    pub fn mutant(&self, original: &str, replacement: &str) -> Record {
+        let found = self
+            .table("mutants.csv")
+            .into_iter()
+            .find(|it| it["original"] == original && it["replacement"] == replacement);
+        found.unwrap_or_else(|| panic!("no mutant `{original}` to `{replacement}` in:\n{}", self.stable_files()[0]))
+    }
+
+    /// A mutant's cells in `kills.csv` or `coverage.csv`, one character a test.
+    pub fn cells(&self, table: &str, mutant: &Record) -> String {
+        let text = fs::read_to_string(self.results().join(table)).unwrap();
+        text.lines().find_map(|line| line.strip_prefix(&mutant["id"])).unwrap().replace(',', "")
+    }
+
+    pub fn baselines(&self) -> Vec<String> {
+        self.table("detectors.csv").iter().map(|it| format!("{} {}", it["id"], it["baseline"])).collect()
+    }
+}
