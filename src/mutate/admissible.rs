@@ -3,6 +3,7 @@
 use super::change::Change;
 use super::site::Site;
 use crate::syntax::{Class, Kind, NodeId, Role, Tree};
+use std::collections::HashSet;
 
 /// `file` holds all the declarations of the site's file.
 pub fn is_admissible(site: Site, change: &Change, file: &[Tree]) -> bool {
@@ -60,32 +61,28 @@ fn covers(tree: &Tree, case: NodeId, value: i128) -> bool {
     ends.first().zip(ends.last()).is_some_and(|(&low, &high)| (low..=high).contains(&value))
 }
 
-/// Enumerators that are case labels must stay distinct, and those that are bounds positive.
+/// Enumerators that are case labels must stay distinct from the others, and those that are bounds positive.
 fn keeps_uses_legal(changed: Site, value: i128, file: &[Tree]) -> bool {
     let (Some(list), Some(old)) = (changed.above(), changed.integer()) else { return true };
-    let mut shift = 0;
-    let mut labels = Vec::new();
-    for enumerator in list.children.iter().map(|&id| changed.at(id)) {
-        let (Kind::Enumerator(symbol), Some(own)) = (&enumerator.kind, enumerator.integer()) else { continue };
-        if !enumerator.children.is_empty() {
-            shift = if enumerator.id == changed.id { value - old } else { 0 };
-        }
-        let is_used_as = |role| {
-            let uses = |tree: &Tree, id| {
-                tree[id].kind == Kind::Name(*symbol)
-                    && tree.constant_around(id).is_some_and(|top| tree[top].role == role)
-            };
-            file.iter().any(|tree| tree.ids().any(|id| uses(tree, id)))
-        };
-        if shift != 0 && own + shift < 1 && (is_used_as(Role::Bound) || is_used_as(Role::Width)) {
-            return false;
-        }
-        if is_used_as(Role::CaseLabel) {
-            labels.push((own + shift, own));
-        }
-    }
-    labels.sort_unstable();
-    labels.windows(2).all(|pair| pair[0].0 != pair[1].0 || pair[0].1 == pair[1].1)
+    // Those after it move along, up to the next that has a value of its own.
+    let from_it = list.children.iter().map(|&id| changed.at(id)).skip_while(|it| it.id != changed.id);
+    let moved: Vec<Kind> = from_it
+        .take_while(|it| it.id == changed.id || it.children.is_empty())
+        .filter_map(|it| if let Kind::Enumerator(symbol) = it.kind { Some(Kind::Name(symbol)) } else { None })
+        .collect();
+    file.iter().all(|tree| {
+        let is_moved = |id: NodeId| moved.contains(&tree[tree.core(id)].kind);
+        let new_value = |id: NodeId| tree[id].integer().map(|own| if is_moved(id) { own + value - old } else { own });
+        tree.ids().all(|id| match (&tree[id].kind, tree[id].role) {
+            (Kind::Switch, _) => {
+                let mut seen = HashSet::new();
+                let labels = tree.labels_of(id).filter_map(|label| tree.child_in(label, Role::CaseLabel));
+                labels.filter_map(new_value).all(|label| seen.insert(label))
+            }
+            (_, Role::Bound | Role::Width) if is_moved(id) => new_value(id).is_none_or(|size| size > 0),
+            _ => true,
+        })
+    })
 }
 
 enum Folded {

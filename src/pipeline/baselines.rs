@@ -174,7 +174,10 @@ impl Measuring<'_> {
         let starts = [Start::Rewound, Start::Forked, Start::Afresh];
         for start in starts.into_iter().filter(|&start| start == Start::Afresh || self.test.starts_the_program()) {
             let with = |control| Run { program: Some(schemata), control, start, ..self.original };
-            let runs = self.run(vec![with(Control::original(0)), with(Control::sentinel())])?;
+            // The sentinel ends the program, and a script may then wait for ever.
+            let sentinel =
+                Run { limits: self.standing.limits_of_mutant(self.bench.subject), ..with(Control::sentinel()) };
+            let runs = self.run(vec![with(Control::original(0)), sentinel])?;
             let (off, on) = (&runs[0], Control(&runs[1].control));
             let steps = Control(&off.control).steps();
             if off.start == start && self.works_instrumented(off) && (steps == 0 || on.met_sentinel()) {

@@ -56,7 +56,7 @@ fn operands_that_are_not_evaluated_and_code_that_is_left_out() {
 #[test]
 fn bit_fields_pointers_null_constants_temporaries_and_volatile() {
     let project = checked("types", "operators = ['ROR', 'AOR', 'LCR', 'ASR', 'UOD', 'ABS', 'CRP']");
-    assert!(has(&project, "text + sizeof(int)", "text - sizeof(int)") && !touches(&project, "to - from"));
+    assert!(has(&project, "text + sizeof(int)", "text - sizeof(int)") && !has(&project, "to - from", "to + from"));
     assert!(has(&project, "text != 0", "text == 0") && !has(&project, "text != 0", "text < 0"));
     assert!(has(&project, "text || weight", "!!weight") && !has(&project, "shared * 0.5", "shared % 0.5"));
     let rows = project.table("mutants.csv");

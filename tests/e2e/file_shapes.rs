@@ -4,6 +4,7 @@ use crate::oracle::apply;
 use crate::project::Project;
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
+use std::process::Stdio;
 
 #[test]
 fn a_bom_crlf_latin_1_and_no_final_newline_change_no_result() {
@@ -95,7 +96,7 @@ fn a_file_edited_during_a_run_poisons_nothing() {
     let before = project.fresh_files(&[]);
     let (source, mut run) = (
         project.read("grade.c"),
-        project.command(&["run", "--json"]).stdout(std::process::Stdio::null()).spawn().unwrap(),
+        project.command(&["run", "--json"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(),
     );
     // Once a task has been stored, the run has its copy and is in the middle of its work.
     while fs::read_dir(project.path(".mutmake/v1/tasks")).map_or(true, |mut tasks| tasks.next().is_none()) {

@@ -41,8 +41,8 @@ fn an_interrupted_run_keeps_what_was_finished_and_leaves_no_process() {
             .with_manifest(keys, "command = ['sh', '{case}', '{program}']\ncases = ['tests/*']");
         project.env.push(("MUTMAKE_WITHOUT", without.into()));
         // The first test's cell outlasts a batch. Under the second the mutant waits, and is seen.
-        project.write("tests/1", "test $($1 50) = P || { sleep 0.5; sleep 0.7; false; }");
-        project.write("tests/2", format!("test $($1 50) = P || setsid sleep {}", marker(2)));
+        project.write("tests/1", "test x$($1 50) != xF || { sleep 0.5; sleep 0.7; false; }");
+        project.write("tests/2", format!("test x$($1 50) != xF || setsid sleep {}", marker(2)));
         let mut run = start(&project, &["-j", "1"]);
         wait_until("the mutant", || is_running(&marker(2)));
         kill_process(Pid::from_child(&run), signal).unwrap();
@@ -50,7 +50,7 @@ fn an_interrupted_run_keeps_what_was_finished_and_leaves_no_process() {
         wait_until("its end", || !is_running(&marker(2)));
         project.write("tests/2", "test $($1 50) = P");
         let ran = project.run();
-        assert_eq!([ran.computed(), ran.compiles()], [1, 0]);
+        assert_eq!([ran.computed(), ran.compiles()], [1, 0], "after {signal:?}, without {without:?}");
         assert_eq!(project.cells("kills.csv", &project.table("mutants.csv")[0]), "11");
     }
 }

@@ -72,6 +72,19 @@ impl<'a> Layout<'a> {
         self.token_after(span).map_or(b"", |token| self.word(token))
     }
 
+    /// libclang starts some statements at the pragma before them.
+    pub fn is_token_aligned(&self, span: Span) -> bool {
+        let tokens = self.tokens_in(span);
+        tokens.first().zip(tokens.last()).is_some_and(|(first, last)| Span::new(first.start, last.end) == span)
+    }
+
+    pub fn without_semicolon(&self, span: Span) -> Span {
+        match self.tokens_in(span) {
+            [.., before, last] if self.word(*last) == b";" => Span::new(span.start, before.end),
+            _ => span,
+        }
+    }
+
     pub fn follows_pragma(&self, span: Span) -> bool {
         let gap = Span::new(self.tokens_in(Span::new(0, span.start)).last().map_or(0, |token| token.end), span.start);
         let is_pragma =
@@ -100,6 +113,13 @@ impl<'a> Layout<'a> {
 
     pub fn ends_with_macro(&self, span: Span) -> bool {
         self.around(span.end.saturating_sub(1)).any(|index| self.invocations[index].0.span.end == span.end)
+    }
+
+    /// Within an argument, libclang ends a node at the start of the macro that it ends with.
+    pub fn completed(&self, span: Span) -> Span {
+        let mut around = self.around(span.end).map(|index| &self.invocations[index]);
+        let nested = around.find(|(invocation, outer)| invocation.span.start == span.end && outer.is_some());
+        nested.map_or(span, |(invocation, _)| Span::new(span.start, invocation.span.end))
     }
 
     /// Grows a span over each invocation that it cuts into, unless one argument of that holds `context`.

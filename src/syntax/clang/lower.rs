@@ -274,7 +274,10 @@ impl Lowering<'_> {
 
     /// Empty if the node has no stretch of this file to itself.
     fn span(&self, cursor: Cursor) -> Span {
-        let span = cursor.span_in(self.file).map(|span| self.layout.widened(span, span));
+        let span = cursor
+            .span_in(self.file)
+            .map(|span| self.layout.completed(span))
+            .map(|span| self.layout.widened(span, span));
         span.filter(|span| !span.is_empty() && span.end as usize <= self.layout.text.len()).unwrap_or_default()
     }
 

@@ -35,10 +35,10 @@ impl Shaper<'_> {
         );
         let is_expression = !is_declaration && !draft.node.is_statement() && draft.node.kind != Kind::Declarations;
         let above = parent.map(|parent| &nodes[parent.0 as usize]);
-        let plain = !layout.starts_with_macro(span) && !layout.ends_with_macro(span);
+        let plain = !layout.starts_with_macro(span) && !layout.ends_with_macro(layout.without_semicolon(span));
         let complete =
             !draft.node.is_statement() || matches!(layout.last_word(span), b";" | b"}") || layout.ends_with_macro(span);
-        let claimed = !span.is_empty()
+        let claimed = layout.is_token_aligned(span)
             && complete
             && (vouched_for || (plain || layout.is_argument(span)) && self.is_balanced(span));
         let whole = claimed && self.seen.insert((span, std::mem::discriminant(&draft.node.kind)));
@@ -88,7 +88,9 @@ impl Shaper<'_> {
             (_, Kind::Evaluate) => span.start == parent.node.span.start,
             _ => true,
         };
-        delimited && !before.into_iter().chain(after).any(|other| other.node.span.overlaps(span))
+        // A macro of several statements ends this one, and goes on after it.
+        let ends_in_doubt = parent.node.is_statement() && !parent.node.whole && span.end == parent.node.span.end;
+        delimited && !ends_in_doubt && !before.into_iter().chain(after).any(|other| other.node.span.overlaps(span))
     }
 
     fn has_own_keyword(&self, draft: &Draft, whole: bool) -> bool {
