@@ -16,8 +16,13 @@ use crate::wording::some_of;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+
+/// How often the original runs again, to show whether a test is flaky: more where that is quick.
+const REPEATS: RangeInclusive<usize> = 2..=12;
+const TIME_FOR_REPEATS: Duration = Duration::from_secs(1);
 
 /// How a test stands with the original.
 #[derive(Serialize, Deserialize)]
@@ -77,7 +82,9 @@ pub fn establish<'a>(
     missing.mark(bench, stages::BASELINE, "a new or edited test", |_| true);
     if !bench.make.dry {
         bench.begin("tests on the original", to_run.len());
-        work_through(&ledger, &to_run, |test| measure(bench, programs, test).inspect(|_| bench.advance(1)), found)?;
+        let spare_time = TIME_FOR_REPEATS / to_run.len().max(1) as u32;
+        let work = |test: &&Test| measure(bench, programs, test, spare_time).inspect(|_| bench.advance(1));
+        work_through(&ledger, &to_run, work, found)?;
     }
     Ok((known.into_inner().unwrap(), missing))
 }
@@ -107,7 +114,7 @@ impl Missing<'_> {
     }
 }
 
-fn measure(bench: &Bench, programs: &Programs, test: &Test) -> Result<Item<Standing>> {
+fn measure(bench: &Bench, programs: &Programs, test: &Test, spare_time: Duration) -> Result<Item<Standing>> {
     let original = plain(programs.original, limits_of_original(bench.subject));
     let job = Job { keep_output: test.oracle == Oracle::ExitsZero, ..test.job(vec![original.clone()]) };
     let mut report = bench.run(test, &job)?;
@@ -121,13 +128,19 @@ fn measure(bench: &Bench, programs: &Programs, test: &Test) -> Result<Item<Stand
         reach: if report.used_program { Reach::Unknown } else { Reach::Nothing },
         switching: None,
     };
-    let mut it = Measuring { bench, test, original, standing, accesses: report.accesses.into_iter().collect() };
+    let mut it = Measuring {
+        bench,
+        test,
+        original,
+        standing,
+        accesses: report.accesses.into_iter().collect(),
+        has_differed: false,
+    };
+    let affordable = spare_time.div_duration_f64(first.cpu + first.blocked) as usize;
+    let repeats = affordable.clamp(*REPEATS.start(), *REPEATS.end());
     if test.oracle.learn(&first).is_none() {
-        it.standing.baseline = it.confirm_failure(&first)?;
-    } else if it.repeats_itself()? {
-        programs.probes.iter().try_for_each(|probes| it.find_reach(probes))?;
-        programs.schemata.iter().try_for_each(|schemata| it.try_switching(schemata.program))?;
-    } else {
+        it.standing.baseline = it.confirm_failure(&first, repeats)?;
+    } else if !it.repeats_itself(repeats)? || !it.is_steady_under_instruments(programs)? {
         it.standing.baseline = Baseline::Flaky;
     }
     let reads = bench.make.inputs.record(it.accesses).into_iter().map(Arc::new).collect();
@@ -140,24 +153,32 @@ struct Measuring<'a> {
     original: Run,
     standing: Standing,
     accesses: BTreeSet<Access>,
+    has_differed: bool,
 }
 
 impl Measuring<'_> {
-    fn confirm_failure(&mut self, first: &Outcome) -> Result<Baseline> {
+    fn confirm_failure(&mut self, first: &Outcome, repeats: usize) -> Result<Baseline> {
         if first.ending == Ending::Signal(libc::SIGKILL) {
             let id = &self.test.id;
             return Err(Error::Setup(format!("the test {id} was killed from outside; is the machine out of memory?")));
         }
         let is_quick = matches!(first.ending, Ending::Exit(_) | Ending::Signal(_));
-        let again = if is_quick { self.run(vec![self.original.clone(); 2])? } else { Vec::new() };
+        let again = if is_quick { self.run(vec![self.original.clone(); repeats])? } else { Vec::new() };
         let sometimes_passes = again.iter().any(|outcome| self.test.oracle.learn(outcome).is_some());
         Ok(if sometimes_passes { Baseline::Flaky } else { Baseline::Fail(failure(first)) })
     }
 
-    fn repeats_itself(&mut self) -> Result<bool> {
-        let again = self.run(vec![self.original.clone(); 2])?;
+    fn repeats_itself(&mut self, repeats: usize) -> Result<bool> {
+        let again = self.run(vec![self.original.clone(); repeats])?;
         self.standing.cost = again.iter().map(|run| run.cpu).fold(self.standing.cost, Duration::min);
         Ok(again.iter().all(|run| self.agrees(run)))
+    }
+
+    /// An instrumented run that differs is held against the instruments only if the plain original never does.
+    fn is_steady_under_instruments(&mut self, programs: &Programs) -> Result<bool> {
+        programs.probes.iter().try_for_each(|probes| self.find_reach(probes))?;
+        programs.schemata.iter().try_for_each(|schemata| self.try_switching(schemata.program))?;
+        if self.has_differed { self.repeats_itself(*REPEATS.end()) } else { Ok(true) }
     }
 
     fn find_reach(&mut self, probes: &Probes) -> Result<()> {
@@ -192,7 +213,8 @@ impl Measuring<'_> {
         self.test.oracle.judge(&self.standing.behaviour, run) == Verdict::Survived
     }
 
-    fn works_instrumented(&self, run: &Outcome) -> bool {
+    fn works_instrumented(&mut self, run: &Outcome) -> bool {
+        self.has_differed |= !self.agrees(run);
         self.agrees(run) && (Control(&run.control).attached() || self.standing.reach == Reach::Nothing)
     }
 

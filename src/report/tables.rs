@@ -139,7 +139,7 @@ fn cells(
             for column in &columns {
                 for (line, mutant) in lines.iter_mut().zip(band) {
                     line.push(',');
-                    line.extend(cell(column, mutant.row).chars());
+                    line.push_str(cell(column, mutant.row));
                 }
             }
             lines.into_iter().map(|line| line + "\n")

@@ -57,12 +57,17 @@ fn much_output_a_short_wait_and_what_cannot_be_rewound_are_no_kills() {
 #[test]
 fn a_loaded_machine_changes_no_verdict() {
     let (project, done) = (troubled("slow\nnap\nloop\n", "", ""), AtomicBool::new(false));
+    // The original is built and timed while the machine is still quiet.
     project.replace("mutmake.toml", "'CRP'", "'UOD'");
     project.run();
     project.replace("mutmake.toml", "'UOD'", "'CRP'");
     let finished = std::thread::scope(|scope| {
         for _ in 0..8 * std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let finished = project.command(&["run"]).output();
         done.store(true, Ordering::Relaxed);

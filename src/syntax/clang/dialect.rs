@@ -51,9 +51,9 @@ impl Dialect {
     pub(super) fn arguments(&self, cflags: &[String]) -> Vec<String> {
         let version = self.macros.get("__STDC_VERSION__").and_then(|value| value.trim_end_matches('L').parse().ok());
         let year = match version.unwrap_or(0) {
-            ..199_901 => "89",
-            ..201_112 => "99",
-            ..201_710 => "11",
+            0..199_901 => "89",
+            199_901..201_112 => "99",
+            201_112..201_710 => "11",
             201_710 => "17",
             _ => "2x",
         };
