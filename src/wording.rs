@@ -66,3 +66,11 @@ pub fn shortened(text: &str, most_characters: usize) -> String {
         None => text.to_owned(),
     }
 }
+
+/// Two texts cut short, from a little before where they first differ.
+pub fn around_difference(texts: [&str; 2], most_characters: usize) -> [String; 2] {
+    let shared = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
+    let skipped = if shared > most_characters * 2 / 3 { shared - most_characters / 3 } else { 0 };
+    let rest = |text: &str| shortened(&text.chars().skip(skipped).collect::<String>(), most_characters);
+    texts.map(|text| format!("{}{}", if skipped > 0 { "..." } else { "" }, rest(text)))
+}

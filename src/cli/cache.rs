@@ -17,7 +17,10 @@ pub fn look_after(context: &Context, command: &CacheCommand) -> Result<u8> {
     let found_damage = matches!(command, CacheCommand::Verify) && sweep.removed > 0;
     context.console.say(match command {
         CacheCommand::Gc { .. } => {
-            format!("Removed {removed} and freed {}; kept {kept}.", HumanBytes(sweep.removed_bytes))
+            format!(
+                "Freed {}: removed {removed} and the copies of the inputs; kept {kept}.",
+                HumanBytes(sweep.removed_bytes)
+            )
         }
         CacheCommand::Verify if found_damage => {
             format!("Removed {removed} as damaged, to be computed again when needed; {kept} intact.")

@@ -6,7 +6,7 @@ use super::console::complain;
 use crate::error::Result;
 use crate::pipeline::{CellCounts, Observer, Update};
 use crate::report::{SubjectState, Summary, Survivor};
-use crate::wording::{count, number, percent, shortened, some_of};
+use crate::wording::{around_difference, count, number, percent, some_of};
 use serde_json::json;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
@@ -94,19 +94,13 @@ fn describe(name: &str, summary: &Summary) -> String {
         lines.push(format!("  {} of {} found{rest}", number(total - missed.len() as u64), count(total, "known fault")));
     }
     if !summary.first_survivors.is_empty() {
-        lines.push("  First survivors (`mutmake show ID` has more):".to_owned());
+        lines.push("  First survivors (mutants.csv has all, and `mutmake show ID` explains one):".to_owned());
         let place = |survivor: &Survivor| format!("{}:{}", survivor.file, survivor.line);
         let width = summary.first_survivors.iter().map(|survivor| place(survivor).chars().count()).max().unwrap_or(0);
         lines.extend(summary.first_survivors.iter().map(|it| {
             let note = if it.reached { "" } else { "  (unreached)" };
-            format!(
-                "    {:width$}  {} {}  {} → {}{note}",
-                place(it),
-                it.id,
-                it.operator,
-                shortened(&it.original, 40),
-                shortened(&it.replacement, 50)
-            )
+            let [original, replacement] = around_difference([&it.original, &it.replacement], 45);
+            format!("    {:width$}  {} {}  {original} → {replacement}{note}", place(it), it.id, it.operator)
         }));
     }
     lines.join("\n") + "\n"

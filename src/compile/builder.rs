@@ -99,7 +99,8 @@ impl Builder<'_> {
         let zero_locals = self.compiler.abilities.zero_locals.iter().map(String::as_str);
         let extra: Vec<&str> = match flavour {
             Flavour::Plain | Flavour::Instrumented => zero_locals.collect(),
-            Flavour::Optimised => zero_locals.chain(["-O2", "-g0", "-fno-lto"]).collect(),
+            // With zeroed locals, deleting `x = 0` would count as equivalent.
+            Flavour::Optimised => vec!["-O2", "-g0", "-fno-lto"],
             Flavour::Sanitised => {
                 vec!["-O0", "-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
             }

@@ -21,12 +21,13 @@ const LIMITS: Limits = Limits {
     output_bytes: 2 << 30,
 };
 
-/// A failure that mentions one of these says nothing about the source.
-const MACHINE_TROUBLE: [&str; 6] = [
+/// A failure with a line that says one of these after a colon says nothing about the source.
+const MACHINE_TROUBLE: [&str; 7] = [
     "No space left on device",
     "Cannot allocate memory",
     "out of memory",
-    "Killed",
+    "Killed signal",
+    "unable to execute command",
     "Resource temporarily unavailable",
     "Input/output error",
 ];
@@ -66,7 +67,11 @@ impl<'a> Compiler<'a> {
     pub fn identify(store: &Store, subject: &Subject, path: &Path) -> Result<Recipe> {
         let content = store.digest_file(path).doing(|| format!("read {}", path.display()))?;
         let compiler = (&subject.compiler, content, toolchain::compiler_environment());
-        Ok(Recipe::new("compiler", 1).with("the compiler", &compiler).with("`cflags`", &subject.cflags))
+        let recipe = Recipe::new("compiler", 1).with("the compiler", &compiler).with("`cflags`", &subject.cflags);
+        // A wrapper on the user's own PATH may read files beside itself.
+        let is_apart =
+            !subject.compiler.contains('/') && toolchain::search_path(Some(path)) != toolchain::search_path(None);
+        Ok(if is_apart { recipe.with("the compiler's folder", &bytes_of(path)) } else { recipe })
     }
 
     /// `started` counts its commands.
@@ -110,7 +115,9 @@ impl<'a> Compiler<'a> {
         let in_trouble = messages
             .lines()
             .filter(|line| !line.starts_with(' '))
-            .any(|line| MACHINE_TROUBLE.iter().any(|sign| line.contains(sign)));
+            .filter(|line| !line.contains("static assertion") && !line.contains("static_assert"))
+            .flat_map(|line| line.split(": ").skip(1))
+            .any(|part| MACHINE_TROUBLE.iter().any(|sign| part.trim_start_matches('\'').starts_with(sign)));
         match outcome.ending {
             Ending::Exit(0) if outcome.collected.is_some() => {
                 Ok(Finished { product: outcome.collected, messages, accesses: report.accesses })

@@ -8,7 +8,7 @@ use crate::store::{Entry, Inputs};
 use crate::text;
 use bstr::{BString, ByteSlice};
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Fault {
     pub name: String,
@@ -78,13 +78,22 @@ fn replacements(inputs: &Inputs, folder: &[u8], real: &[u8], project: &BTreeSet<
         .map(|(path, _)| path)
         .filter(|path| inputs.snapshot.is_file(&join(real, path)))
         .collect();
-    inside.sort_by_key(|path| (!project.contains(&&BString::from(*path)), components(path).count()));
+    let rank = |path: &[u8]| (!project.contains(&&BString::from(path)), components(path).count());
+    inside.sort_by_key(|path| rank(path));
+    let mut taken: BTreeMap<&BString, &[u8]> = BTreeMap::new();
     for path in inside {
         match counterpart(path, project) {
-            Ok(Some(file)) if files.iter().all(|(taken, _)| taken != file) => {
-                files.push((file.clone(), inputs.read(&join(folder, path))?))
-            }
-            Ok(_) => {}
+            Ok(Some(file)) => match *taken.entry(file).or_insert(path) {
+                first if first == path => files.push((file.clone(), inputs.read(&join(folder, path))?)),
+                first if rank(first) == rank(path) => {
+                    let (first, path, folder) = (first.as_bstr(), path.as_bstr(), folder.as_bstr());
+                    return Ok(Err(format!(
+                        "has both `{first}` and `{path}` for `{file}`; did you mean `{folder}/*`?"
+                    )));
+                }
+                _ => {}
+            },
+            Ok(None) => {}
             Err(problem) => return Ok(Err(problem)),
         }
     }
@@ -106,6 +115,7 @@ fn patched(inputs: &Inputs, patch: &[u8], project: &BTreeSet<&BString>) -> Resul
         else {
             return Ok(Err("adds or removes a file; give it as a folder of replacement files".to_owned()));
         };
+        let (original, modified) = (original.trim_end(), modified.trim_end());
         let file =
             match counterpart(modified, project).transpose().or_else(|| counterpart(original, project).transpose()) {
                 Some(Ok(file)) => file,

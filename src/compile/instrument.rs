@@ -70,7 +70,7 @@ impl<'a> Instrumenter<'a> {
         let mut numbers: BTreeMap<(usize, usize, Probe), usize> = BTreeMap::new();
         let mut number = |row: &Row| {
             let next = numbers.len();
-            Some(*numbers.entry((row.file, row.tree, Probe::of(self.tree(row), row.node)?)).or_insert(next))
+            Some(*numbers.entry((row.file, row.tree, Probe::of(self.tree(row), row)?)).or_insert(next))
         };
         let of_rows = self.rows.iter().map(&mut number).collect();
         let mut wraps = vec![Vec::new(); self.files.len()];

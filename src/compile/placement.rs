@@ -102,11 +102,17 @@ pub enum Probe {
 }
 
 impl Probe {
-    /// Nothing if every run must count as reaching the node.
-    pub fn of(tree: &Tree, id: NodeId) -> Option<Probe> {
+    /// Nothing if every run must count as reaching the mutant.
+    pub fn of(tree: &Tree, row: &Row) -> Option<Probe> {
+        // The type of one branch of `?:` converts the other, which then need not be taken to matter.
+        let choice = tree.ancestors(row.node).filter(|&id| row.retypes && tree[id].kind == Kind::Conditional).last();
+        Probe::before(tree, choice.unwrap_or(row.node))
+    }
+
+    fn before(tree: &Tree, id: NodeId) -> Option<Probe> {
         if let Some(constant) = tree.constant_around(id) {
             let switch = tree.switch_of(constant).filter(|_| tree[constant].role == Role::CaseLabel)?;
-            return Probe::of(tree, tree.child_in(switch, Role::Selector)?);
+            return Probe::before(tree, tree.child_in(switch, Role::Selector)?);
         }
         for above in tree.ancestors(id) {
             if let Some(probe) = Probe::at(tree, above) {

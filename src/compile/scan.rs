@@ -9,7 +9,7 @@ use crate::store::Snapshot;
 use crate::syntax::{Dialect, lex};
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// A source file that is compiled, with all that it includes.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,7 +22,8 @@ pub struct Unit {
     pub code_and_lines: Digest,
     /// The subject's files in it, itself among them, by their real paths from `dir`.
     pub project_files: BTreeSet<BString>,
-    system_files: BTreeSet<BString>,
+    /// Those that it includes by absolute paths.
+    pub system_files: BTreeSet<BString>,
     pub dialect: Dialect,
     /// Whether repeating some of its text could change the meaning of the rest.
     pub counts_expansions: bool,
@@ -68,15 +69,16 @@ impl Compiler<'_> {
         let mut dialect = Dialect::default();
         dialect.include_folders = self.abilities.include_folders.clone();
         let (mut code, mut included) = (Fingerprint::default(), BTreeSet::from([path.clone()]));
+        let (mut predefined, mut is_in_a_file) = (Vec::new(), false);
         for line in text.lines() {
             match lex::words(line)[..] {
                 [b"#", number, name, ref flags @ ..] if number[0].is_ascii_digit() => {
+                    is_in_a_file = !name.starts_with(b"\"<");
                     included.extend(flags.contains(&&b"1"[..]).then(|| unquoted(name)));
                 }
-                [b"#", ref directive @ ..] => {
-                    if let [b"define", name, value] = directive {
-                        dialect.define(&name.to_str_lossy(), &value.to_str_lossy());
-                    }
+                [b"#", ..] => {
+                    let definition = line.strip_prefix(b"#define ").filter(|_| !is_in_a_file);
+                    predefined.extend(definition.map(|it| it.split_once_str(" ").unwrap_or((it, b""))));
                     code.add(line.trim());
                 }
                 ref words => words.iter().for_each(|word| code.add(word)),
@@ -86,15 +88,18 @@ impl Compiler<'_> {
             included.into_iter().partition(|file| file.starts_with(b"/"));
         let real = |file: &BString| Some(snapshot.shown(&snapshot.find(&snapshot.in_dir(file))?.0));
         let project_files: BTreeSet<BString> = in_project.iter().filter_map(real).collect();
-        let mentions_counter =
-            |file: &BString| self.make.inputs.read(file).is_ok_and(|text| text.contains_str("__COUNTER__"));
+        let texts: Vec<Vec<u8>> = project_files.iter().filter_map(|file| self.make.inputs.read(file).ok()).collect();
+        let mentioned: HashSet<&[u8]> = texts.iter().flat_map(|text| lex::words(text)).collect();
+        for (name, value) in predefined {
+            dialect.predefine(&name.to_str_lossy(), &value.to_str_lossy(), mentioned.contains(name));
+        }
         // This builtin gets its value after preprocessing, so the layout itself is code.
         let layout = text.contains_str("__builtin_LINE").then(|| Digest::of_bytes(text));
         Unit {
             path: path.clone(),
             code: Digest::of(&(Digest::from(code.without_lines.finalize()), layout)),
             code_and_lines: Digest::of(&(Digest::from(code.with_lines.finalize()), layout)),
-            counts_expansions: project_files.iter().any(mentions_counter),
+            counts_expansions: mentioned.contains(&b"__COUNTER__"[..]),
             project_files,
             system_files,
             dialect,

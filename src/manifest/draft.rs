@@ -2,14 +2,26 @@
 
 use super::files::is_header;
 use crate::error::{Error, Result};
+use crate::wording::{printable, some_of};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
-const NOT_SOURCES: [&str; 9] =
-    ["build", "results", "target", "CMakeFiles", "third_party", "vendor", "examples", "versions", "faults"];
+const NOT_SOURCES: [&str; 11] = [
+    "fuzz",
+    "fuzzing",
+    "build",
+    "results",
+    "target",
+    "CMakeFiles",
+    "third_party",
+    "vendor",
+    "examples",
+    "versions",
+    "faults",
+];
 const SIR_SOURCES: &str = "source.alt/source.orig";
 const SIR_UNIVERSE: &str = "testplans.alt/universe";
 const SIR_VERSIONS: &str = "versions.alt/versions.orig";
@@ -22,6 +34,8 @@ struct Draft {
     lists: Vec<(&'static str, Vec<String>)>,
     /// Each suite's keys, with their values as TOML.
     suites: Vec<Vec<(&'static str, toml::Value)>>,
+    /// Files with a `main` of their own, which this subject leaves out.
+    other_programs: Vec<String>,
 }
 
 /// The manifest's text, and whether any tests were found.
@@ -96,7 +110,7 @@ fn sir(folder: &Path, name: String) -> Draft {
         ("faults", faults.into_iter().collect()),
         ("inputs", [sources.to_owned()].into_iter().chain(cwd).collect()),
     ];
-    Draft { name, dir: None, lists, suites: vec![suite] }
+    Draft { name, dir: None, lists, suites: vec![suite], other_programs: Vec::new() }
 }
 
 fn ordinary(folder: &Path, name: String) -> Result<Draft> {
@@ -110,20 +124,19 @@ fn ordinary(folder: &Path, name: String) -> Result<Draft> {
     let is_named_so =
         |path: &&&String| Path::new(path).file_stem().is_some_and(|stem| stem == "main" || *stem == *name);
     let main = mains.iter().find(is_named_so).or(mains.first()).copied();
+    let is_script = |path: &&String| path.ends_with(".sh");
+    let runs_main =
+        all.iter().any(|path| is_universe(folder, path)) || all.iter().filter(is_test).any(|path| is_script(&path));
+    let (drivers, helpers): (Vec<&String>, Vec<&String>) = tests.into_iter().partition(defines_main);
+    // Where nothing tests the program from outside, a test program takes the place of its `main`.
+    let main = main.filter(|_| runs_main || drivers.is_empty() || sources.is_empty());
     sources.extend(main);
     sources.sort();
     if sources.is_empty() {
         return Err(Error::Input("there are no C sources here; run `mutmake init` in the project's folder".to_owned()));
     }
     let mut suites = Vec::new();
-    let is_universe = |path: &&String| {
-        folder.join(path).is_file()
-            && Path::new(path)
-                .iter()
-                .next_back()
-                .is_some_and(|name| name.to_string_lossy().split('.').any(|part| part == "universe"))
-    };
-    if let Some(universe) = all.iter().find(is_universe) {
+    if let Some(universe) = all.iter().find(|path| is_universe(folder, path)) {
         let inputs = Path::new(universe).with_file_name("inputs").display().to_string();
         let redirected = read(folder, universe)
             .lines()
@@ -140,17 +153,16 @@ fn ordinary(folder: &Path, name: String) -> Result<Draft> {
                 .collect(),
         );
     }
-    let scripts: BTreeSet<String> =
-        all.iter().filter(is_test).filter(|path| path.ends_with(".sh")).map(|path| literal(path)).collect();
+    let scripts: BTreeSet<String> = all.iter().filter(is_test).filter(is_script).map(|path| literal(path)).collect();
     if !scripts.is_empty() && main.is_some() {
+        let wants_bash = |path: &String| read(folder, path).lines().next().is_some_and(|line| line.contains("bash"));
+        let shell = if all.iter().filter(is_test).filter(is_script).any(wants_bash) { "bash" } else { "sh" };
         suites.push(vec![
             ("name", "scripts".into()),
-            ("command", vec!["sh", "{case}", "{program}"].into()),
+            ("command", vec![shell, "{case}", "{program}"].into()),
             ("cases", Vec::from_iter(scripts).into()),
         ]);
     }
-    // A library's test program takes the place of `main`.
-    let (drivers, helpers): (Vec<&String>, Vec<&String>) = tests.into_iter().partition(defines_main);
     let support: Vec<&String> =
         drivers.first().filter(|_| main.is_none()).map_or_else(Vec::new, |driver| [&[*driver], &helpers[..]].concat());
     if !support.is_empty() && suites.is_empty() {
@@ -167,7 +179,13 @@ fn ordinary(folder: &Path, name: String) -> Result<Draft> {
         ("cflags", include.into_iter().chain(top_include).collect::<BTreeSet<_>>().into_iter().collect()),
         ("ldflags", libraries(folder, &built)),
     ];
-    Ok(Draft { name, dir: None, lists, suites })
+    let others = mains.iter().chain(&drivers).filter(|path| !built.contains(path));
+    Ok(Draft { name, dir: None, lists, suites, other_programs: others.map(|path| path.to_string()).collect() })
+}
+
+fn is_universe(folder: &Path, path: &str) -> bool {
+    folder.join(path).is_file()
+        && path.rsplit('/').next().is_some_and(|name| name.split('.').any(|part| part == "universe"))
 }
 
 /// A glob that matches just this path.
@@ -193,6 +211,10 @@ impl Draft {
             self.lists.iter().filter(|(_, list)| !list.is_empty()).map(|(key, list)| (*key, list.clone().into())),
         ) {
             let _ = writeln!(text, "{key} = {value}");
+        }
+        if !self.other_programs.is_empty() {
+            let others = printable(&some_of(&self.other_programs)).replace('\n', " ");
+            let _ = writeln!(text, "# A subject is one program. Left out, for subjects of their own: {others}");
         }
         for suite in &self.suites {
             text.push_str("\n[[subject.tests]]\n");

@@ -63,10 +63,10 @@ impl PathList {
             }
             found.retain(|path| wanted(&snapshot.in_dir(path)));
             if found.is_empty() {
-                return Err(self
-                    .origin
-                    .item(index)
-                    .error(format!("`{pattern}` matches no file"), hint(snapshot, pattern)));
+                return Err(self.origin.item(index).error(
+                    format!("`{}` matches no file", if pattern.is_empty() { ".".into() } else { pattern.to_string() }),
+                    hint(snapshot, pattern),
+                ));
             }
             paths.extend(found);
         }

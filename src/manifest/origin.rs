@@ -46,8 +46,11 @@ impl Origin {
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.document.text).map_err(|error| {
-            let (problem, help) = reword(error.message());
-            self.render(error.span().unwrap_or_default(), &problem, &help)
+            let ((problem, help), span) = (reword(error.message()), error.span().unwrap_or_default());
+            let is_odd_space = |c: &char| c.is_whitespace() && !c.is_ascii();
+            let odd = self.document.text.get(span.clone()).and_then(|text| text.chars().find(is_odd_space));
+            let odd = odd.map(|c| format!("U+{:04X} here only looks like a space", u32::from(c)));
+            self.render(span, &problem, &odd.unwrap_or(help))
         })
     }
 
@@ -105,6 +108,16 @@ impl Origin {
     }
 }
 
+/// Where a subject's key belongs, when it is found elsewhere.
+fn misplaced(key: &str) -> Option<String> {
+    let schema = schemars::schema_for!(super::format::Subject);
+    let is_table = schema.get("properties")?.get(key)?.pointer("/items/$ref").is_some();
+    Some(match is_table {
+        true => format!("write it as [[subject.{key}]]"),
+        false => format!("`{key}` is a key of [[subject]], and goes above that subject's other tables"),
+    })
+}
+
 /// Serde's message in a manifest's terms, with the likely fix.
 fn reword(message: &str) -> (String, String) {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
@@ -114,18 +127,19 @@ fn reword(message: &str) -> (String, String) {
     match (unknown, &quoted[..]) {
         (Some((_, noun)), [typed, known @ ..]) => {
             let all = || format!("the {noun}s here are {}", known.join(", "));
-            (
-                format!("unknown {noun} `{typed}`"),
-                nearest(typed, known).map_or_else(all, |near| format!("did you mean `{near}`?")),
-            )
+            let near = || nearest(typed, known).map_or_else(all, |near| format!("did you mean `{near}`?"));
+            (format!("unknown {noun} `{typed}`"), misplaced(typed).unwrap_or_else(near))
         }
         (None, [key]) if message.starts_with("missing field") => {
             (format!("the key `{key}` is missing"), format!("add a line `{key} = ...`"))
         }
         _ if message == "invalid type: map, expected a sequence" => (
             "expected a list, not one table".to_owned(),
-            "give a table's header double brackets, as in [[subject]]".to_owned(),
+            "give a table's header double brackets, as in [[subject]] and [[subject.tests]]".to_owned(),
         ),
+        _ if message == "wanted string or table" => {
+            ("expected a word in quotes".to_owned(), "`mutmake schema` lists the values of each key".to_owned())
+        }
         _ if message.ends_with("expected a sequence") => (
             message.replace("a sequence", "a list"),
             "put the value in brackets, one string an item: [\"a\", \"b\"]".to_owned(),

@@ -84,6 +84,9 @@ fn subject(written: format::Subject, folder: &Path, origin: Origin) -> Result<Su
         origin.key("sources").error("the subject has no `sources`", "name the files to mutate: sources = [\"*.c\"]")
     })?;
     let paths = |key, globs: Option<&[String]>| PathList::new(globs.unwrap_or_default(), &dir, origin.key(key));
+    if written.compiler.as_ref().is_some_and(|compiler| compiler.contains(" -")) {
+        return Err(origin.key("compiler").error("`compiler` is only the program", "its flags go in `cflags`"));
+    }
     let mut subject = Subject {
         sources: paths("sources", Some(sources))?,
         support: paths("support", written.support.as_deref())?,
@@ -131,7 +134,14 @@ fn add_entries(
         check_name(&written.name, subject.suites.iter().map(|suite| &suite.name), "suite", &origin)?;
         subject.suites.push(suite(written, &subject.dir, origin)?);
     }
-    subject.equivalent.extend(equivalents.into_iter().map(|entry| entry.mutant.trim().to_lowercase()));
+    for (index, entry) in equivalents.iter().enumerate() {
+        let id = entry.mutant.trim().to_lowercase();
+        if id.len() != 12 {
+            let origin = origin.key("equivalent").item(index).key("mutant");
+            return Err(origin.error(format!("`{id}` is not a mutant's id"), "give all its 12 digits"));
+        }
+        subject.equivalent.insert(id);
+    }
     Ok(())
 }
 

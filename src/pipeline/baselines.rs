@@ -158,13 +158,13 @@ struct Measuring<'a> {
 
 impl Measuring<'_> {
     fn confirm_failure(&mut self, first: &Outcome, repeats: usize) -> Result<Baseline> {
-        if first.ending == Ending::Signal(libc::SIGKILL) {
-            let id = &self.test.id;
-            return Err(Error::Setup(format!("the test {id} was killed from outside; is the machine out of memory?")));
-        }
         let is_quick = matches!(first.ending, Ending::Exit(_) | Ending::Signal(_));
         let again = if is_quick { self.run(vec![self.original.clone(); repeats])? } else { Vec::new() };
         let sometimes_passes = again.iter().any(|outcome| self.test.oracle.learn(outcome).is_some());
+        if sometimes_passes && first.ending == Ending::Signal(libc::SIGKILL) {
+            let id = &self.test.id;
+            return Err(Error::Setup(format!("the test {id} was killed from outside; is the machine out of memory?")));
+        }
         Ok(if sometimes_passes { Baseline::Flaky } else { Baseline::Fail(failure(first)) })
     }
 
@@ -198,10 +198,12 @@ impl Measuring<'_> {
             // The sentinel ends the program, and a script may then wait for ever.
             let sentinel =
                 Run { limits: self.standing.limits_of_mutant(self.bench.subject), ..with(Control::sentinel()) };
-            let runs = self.run(vec![with(Control::original(0)), sentinel])?;
-            let (off, on) = (&runs[0], Control(&runs[1].control));
+            // A later run shows what a server fails to put back, such as the offset of a file that it holds open.
+            let runs = self.run(vec![with(Control::original(0)), sentinel, with(Control::original(0))])?;
+            let (off, on, again) = (&runs[0], Control(&runs[1].control), &runs[2]);
             let steps = Control(&off.control).steps();
-            if off.start == start && self.works_instrumented(off) && (steps == 0 || on.met_sentinel()) {
+            let is_faithful = self.works_instrumented(off) && self.works_instrumented(again);
+            if off.start == start && is_faithful && (steps == 0 || on.met_sentinel()) {
                 self.standing.switching = Some(Switching { steps, start });
                 break;
             }

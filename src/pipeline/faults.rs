@@ -11,6 +11,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Item, Ledger, Recipe};
 use crate::model::Verdict;
+use crate::wording::some_of;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -96,6 +97,10 @@ fn build(bench: &Bench, programs: &Programs) -> Result<Vec<(String, Digest)>> {
                 first_error(&messages)
             )),
         }
+    }
+    let idle: Vec<&String> = built.iter().filter(|(_, it)| *it == programs.original).map(|(name, _)| name).collect();
+    if !idle.is_empty() {
+        bench.warn(format!("no test can find a fault that builds to the original program: {}", some_of(&idle)));
     }
     Ok(built)
 }

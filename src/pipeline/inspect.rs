@@ -95,7 +95,11 @@ fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate
                 killers: verdicts.filter(|(_, verdict)| verdict.is_kill()).collect(),
             }))
         });
-    if let Err(Error::Pending) = found { Ok(None) } else { found }
+    if let Err(Error::Pending) = found {
+        bench.study.break_seal(bench.subject);
+        return Ok(None);
+    }
+    found
 }
 
 fn compare(bench: &Bench, sources: &Sources, mutant: &Mutant, name: &str) -> Result<Comparison> {

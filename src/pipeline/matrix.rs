@@ -79,6 +79,7 @@ impl Bench<'_> {
         let baselines: Vec<Baseline> = baselines.into_iter().flatten().collect();
         self.warn_of_tests_left_out(tests, &baselines);
         self.warn_of_unseen_files(&entrants);
+        self.warn_of_idle_tests(&passing);
         let matrix = self.aggregate(&programs, tests, &entrants, baselines, decided, faults)?;
         then(Finished { matrix, programs: &programs, entrants })
     }
@@ -152,7 +153,7 @@ impl Bench<'_> {
         };
         match tests.chunk_by(|a, b| a.suite == b.suite).find(|suite| suite.iter().all(is_idle)) {
             Some(suite) => Err(Error::Setup(format!(
-                "the suite `{}` has no usable test: none runs the program, so none could kill a mutant; pass `{{program}}` in its `command`",
+                "the suite `{}` has no usable test: none runs the program, so none could kill a mutant; a test must start `{{program}}`, which a script also finds in $MUTMAKE_PROGRAM",
                 suite[0].suite
             ))),
             None => Ok(()),
@@ -166,10 +167,10 @@ impl Bench<'_> {
         let (failing, flaky) = (with(|it| matches!(it, Baseline::Fail(_))), with(|it| *it == Baseline::Flaky));
         if let Some(Baseline::Fail(reason)) = baselines.iter().find(|it| matches!(it, Baseline::Fail(_))) {
             self.warn(format!(
-                "{} left out for failing on the original: {} ({}: {reason})",
+                "{} left out for failing on the original: {} ({}{reason})",
                 count(failing.len(), "test"),
                 some_of(&failing),
-                failing[0]
+                if failing.len() > 1 { "the first: " } else { "" }
             ));
         }
         if !flaky.is_empty() {
@@ -178,6 +179,14 @@ impl Bench<'_> {
                 count(flaky.len(), "test"),
                 some_of(&flaky)
             ));
+        }
+    }
+
+    fn warn_of_idle_tests(&self, passing: &[&Entrant]) {
+        let idle = passing.iter().filter(|entrant| entrant.standing.value.reach == Reach::Nothing);
+        let idle: Vec<&String> = idle.map(|entrant| &entrant.test.id).collect();
+        if !idle.is_empty() {
+            self.warn(format!("a test that never starts `{{program}}` kills nothing: {}", some_of(&idle)));
         }
     }
 

@@ -130,7 +130,11 @@ impl<'a> Study<'a> {
     }
 
     pub fn verify_cache(&self) -> Result<Sweep> {
-        self.store.remove_damaged()
+        let sweep = self.store.remove_damaged()?;
+        // A seal would keep the next run from making good what is gone.
+        let seals =
+            self.store.note_names().into_iter().filter(|name| sweep.removed > 0 && name.ends_with(seal::SUFFIX));
+        seals.into_iter().try_for_each(|name| self.store.remove_note(&name)).map(|()| sweep)
     }
 }
 

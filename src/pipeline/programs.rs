@@ -44,7 +44,11 @@ impl<'a> Programs<'a> {
         let original = builder
             .program(stages::ORIGINAL, &Variant::default())?
             .map_err(|messages| does_not_build(bench, &messages))?;
-        let (probed, count, of_rows) = instrumenter.probed();
+        let (probed, count, mut of_rows) = instrumenter.probed();
+        // Code that never runs still takes its turn of `__COUNTER__`.
+        if builder.units.iter().any(|unit| unit.counts_expansions) {
+            of_rows.fill(None);
+        }
         let schemata =
             || (!bench.reference()).then(|| Schemata::build(builder, &instrumenter, stages::SCHEMATA)).transpose();
         let (probes, schemata) = rayon::join(|| builder.program(stages::PROBES, &probed), schemata);

@@ -17,6 +17,8 @@ use crate::report::{Summary, Table};
 use crate::store::{Read, Snapshot};
 use serde::{Deserialize, Serialize};
 
+pub const SUFFIX: &str = ".seal";
+
 #[derive(Serialize, Deserialize)]
 struct Seal {
     key: Digest,
@@ -42,7 +44,7 @@ impl Study<'_> {
         let tools: Vec<_> = survey.tools.iter().map(bytes_of).collect();
         let recipe = Recipe::new("seal", 1).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
-        let note = format!("{}.seal", run_name(subject, self.reference));
+        let note = self.seal_name(subject);
         let holds = |seal: &Seal| {
             let is_on_disk = |&(table, digest): &(Table, Digest)| self.digest_on_disk(subject, table) == Some(digest);
             seal.key == key(&survey.snapshot)
@@ -103,11 +105,20 @@ impl Study<'_> {
                     );
                     graph.drop_waiting();
                 }
-                Err(Error::Pending) => {}
+                Err(Error::Pending) => self.break_seal(subject),
                 Err(error) => return Err(error),
             }
             Ok(Plan { graph, cells })
         })
+    }
+
+    /// For when the cache turns out to lack something, so that the next run looks for itself.
+    pub(super) fn break_seal(&self, subject: &Subject) {
+        let _ = self.store.remove_note(&self.seal_name(subject));
+    }
+
+    fn seal_name(&self, subject: &Subject) -> String {
+        run_name(subject, self.reference) + SUFFIX
     }
 
     fn digest_on_disk(&self, subject: &Subject, table: Table) -> Option<Digest> {

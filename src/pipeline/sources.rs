@@ -10,7 +10,7 @@ use crate::graph::{Made, Name, Recipe};
 use crate::manifest::{PathList, is_header};
 use crate::model::Mutant;
 use crate::mutate::{self, Catalogue};
-use crate::paths::bytes_of;
+use crate::paths::{as_path, bytes_of, split};
 use crate::sandbox::{Access, Place};
 use crate::syntax::{self, Parsed, SourceFile};
 use crate::toolchain;
@@ -55,6 +55,9 @@ impl<'a> Sources<'a> {
                 mutated.push(path);
             }
         }
+        if mutated.is_empty() {
+            return Err(subject.support.origin().error("every source is in `support` too, so nothing is mutated", ""));
+        }
         let scan = |path| {
             bench
                 .compiler
@@ -69,6 +72,7 @@ impl<'a> Sources<'a> {
             .cloned()
             .collect();
         units.retain(|unit| !included.contains(&real(&unit.path)));
+        units.iter().try_for_each(|unit| refuse_absolute_includes(bench, unit, &mutated))?;
         let to_parse: Vec<&Unit> =
             units.iter().filter(|unit| mutated.iter().any(|path| unit.project_files.contains(path))).collect();
         stages::declare(
@@ -118,7 +122,10 @@ pub fn does_not_build(bench: &Bench, messages: &str) -> Error {
             Some("help: name the missing file in `support`, or its library in `ldflags`")
         }
         _ if messages.contains("multiple definition of `main'") => {
-            Some("help: a subject is one program; leave the others out of `sources`")
+            Some("help: a subject is one program with one `main`; give each other one a [[subject]] of its own")
+        }
+        _ if messages.contains("cannot find -l") => {
+            Some("help: install the library, or give its folder with -L in `ldflags`")
         }
         _ if messages.contains("No such file") || messages.contains("file not found") => {
             Some("help: a build sees `inputs` only; `cflags` may need an -I")
@@ -126,6 +133,20 @@ pub fn does_not_build(bench: &Bench, messages: &str) -> Error {
         _ => None,
     });
     Error::Setup(format!("`{}` does not build:\n{}", bench.subject.name, lines.join("\n")))
+}
+
+/// By an absolute path the compiler reads the user's own file, in which no mutant is.
+fn refuse_absolute_includes(bench: &Bench, unit: &Unit, mutated: &[BString]) -> Result<()> {
+    let real = |path: &BString| bench.subject.dir.join(as_path(path)).canonicalize().ok();
+    for included in &unit.system_files {
+        let is_it = |path: &&BString| split(path).1 == split(included).1 && real(path) == real(included);
+        if let Some(path) = mutated.iter().find(is_it) {
+            let problem =
+                format!("{} includes {path} by an absolute path, so its mutants would have no effect", unit.path);
+            return Err(bench.subject.sources.origin().error(problem, "let a relative `-I` in `cflags` find it"));
+        }
+    }
+    Ok(())
 }
 
 fn c_files(bench: &Bench, list: &PathList) -> Result<Vec<BString>> {
@@ -176,12 +197,16 @@ fn merge(bench: &Bench, parsed: Vec<Parsed>, mutated: &[BString]) -> Vec<SourceF
                 by_path.insert(file.path.clone(), file);
                 continue;
             };
-            let known: Vec<_> = first.declarations.iter().map(|tree| tree.nodes[0].span).collect();
-            first.declarations.extend(
-                file.declarations
-                    .into_iter()
-                    .filter(|tree| !known.iter().any(|span| span.overlaps(tree.nodes[0].span))),
-            );
+            for tree in file.declarations {
+                match first.declarations.iter().find(|known| known.nodes[0].span.overlaps(tree.nodes[0].span)) {
+                    None => first.declarations.push(tree),
+                    Some(known) if known.tokens == tree.tokens => {}
+                    Some(known) => bench.warn(format!(
+                        "`#if` gives `{}` in {} several forms, and only the first gets mutants",
+                        known.name, first.path
+                    )),
+                }
+            }
             first.declarations.sort_by_key(|tree| tree.nodes[0].span.start);
         }
     }

@@ -31,7 +31,7 @@ impl ResultsFolder {
                 Err(Error::Input(format!("a newer mutmake wrote {name}; upgrade, or choose another folder with --out")))
             }
             (Err(_), _) if !is_unused() => Err(Error::Input(format!(
-                "mutmake did not write {name}, and will not overwrite it; move it away, or choose another folder with --out"
+                "mutmake did not write the folder `{name}`, and will not overwrite it; move it away, or choose another folder with --out"
             ))),
             _ => Ok(()),
         }

@@ -8,12 +8,14 @@ use std::io::{self, Seek};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+pub const STREAM_NAME: &str = "mutmake-output";
+
 /// A file in memory. Unlike a pipe it never fills, and no straggler can hold it open against us.
 pub struct Stream(File);
 
 impl Stream {
     pub fn new() -> io::Result<Stream> {
-        let file = File::from(memfd_create("output", MemfdFlags::CLOEXEC)?);
+        let file = File::from(memfd_create(STREAM_NAME, MemfdFlags::CLOEXEC)?);
         fcntl_setfl(&file, OFlags::APPEND)?;
         Ok(Stream(file))
     }

@@ -267,11 +267,9 @@ impl Drop for Runner<'_> {
 
 /// Whether a failure to start comes from what the job names, and not from the machine's state.
 fn is_the_jobs_own(error: &io::Error) -> bool {
-    use io::ErrorKind::*;
-    matches!(
-        error.kind(),
-        NotFound | PermissionDenied | NotADirectory | InvalidFilename | InvalidInput | ArgumentListTooLong
-    )
+    use libc::{E2BIG, EACCES, EINVAL, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, EPERM};
+    let own = [ENOENT, EACCES, EPERM, ENOTDIR, ENAMETOOLONG, EINVAL, E2BIG, ELOOP];
+    own.iter().any(|&code| io::Error::from_raw_os_error(code).kind() == error.kind())
 }
 
 fn ending_of(status: i32) -> Ending {

@@ -131,6 +131,15 @@ fn span(address: u64, length: usize) -> libc::iovec {
     libc::iovec { iov_base: address as *mut libc::c_void, iov_len: length }
 }
 
+/// Puts a file among the descriptors of a waiting call's process, and returns its number there.
+pub fn lend_file(listener: BorrowedFd, call: u64, file: &impl AsRawFd, flags: i32) -> io::Result<i32> {
+    let (srcfd, newfd_flags) = (file.as_raw_fd() as u32, flags as u32);
+    let request = libc::seccomp_notif_addfd { id: call, flags: 0, srcfd, newfd: 0, newfd_flags };
+    // SAFETY: the request is of the type that this ioctl reads.
+    checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) })
+        .map(|number| number as i32)
+}
+
 pub fn read_memory(pid: u32, address: u64, into: &mut [u8]) -> io::Result<()> {
     let (here, there) = (span(into.as_mut_ptr() as u64, into.len()), span(address, into.len()));
     // SAFETY: the kernel writes within `into`, and checks the other process's range itself.

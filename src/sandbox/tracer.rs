@@ -1,5 +1,6 @@
 //! Listens to the filtered calls of a warden's runs, and notes what they open and look for.
 
+use super::control::STREAM_NAME;
 use super::filter::{self, Effect, NATIVE_ARCH, PathArgument};
 use super::protocol::Depth;
 use super::sys;
@@ -7,9 +8,10 @@ use libc::{seccomp_notif, seccomp_notif_resp};
 use rustix::process::Pid;
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::os::fd::{AsFd, OwnedFd};
+use std::io::Read;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 use std::{fs, io, thread};
 
@@ -39,7 +41,7 @@ impl Tracer {
             sys::prefer_synchronous_wakeups(listener.as_fd());
             loop {
                 if let Ok(call) = sys::next_call(listener.as_fd()) {
-                    sys::answer_call(listener.as_fd(), &state.answer(&call));
+                    sys::answer_call(listener.as_fd(), &state.answer(listener.as_fd(), &call));
                 }
             }
         })?;
@@ -60,7 +62,7 @@ struct Listener {
 }
 
 impl Listener {
-    fn answer(&mut self, call: &seccomp_notif) -> seccomp_notif_resp {
+    fn answer(&mut self, listener: BorrowedFd, call: &seccomp_notif) -> seccomp_notif_resp {
         let finish = |val, error| seccomp_notif_resp { id: call.id, val, error, flags: 0 };
         let proceed = seccomp_notif_resp { flags: libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32, ..finish(0, 0) };
         let mut trace = self.trace.lock().unwrap();
@@ -99,6 +101,13 @@ impl Listener {
             }
             if effect == Effect::Execute {
                 self.just_executed.insert(call.pid);
+                trace.paths.extend(interpreters(call.pid, &path).map(|path| (path.into(), Depth::Lookup)));
+            }
+            if let Effect::Open(flags) = effect
+                && let Some(stream) = own_stream(call.pid, &path)
+                && let Ok(number) = sys::lend_file(listener, call.id, &stream, args[flags] as i32 & libc::O_CLOEXEC)
+            {
+                return finish(number.into(), 0);
             }
             trace.incomplete |= effect == Effect::Alias;
             trace.may_have_written |= match effect {
@@ -119,7 +128,7 @@ impl Listener {
         proceed
     }
 
-    fn may_alter(&self, path: &std::path::Path) -> bool {
+    fn may_alter(&self, path: &Path) -> bool {
         let Some(root) = &self.guarded_root else { return true };
         fs::canonicalize(path).map_or(true, |real| real.starts_with(root))
     }
@@ -139,6 +148,30 @@ fn named_path(call: &seccomp_notif, argument: &PathArgument) -> io::Result<PathB
         Some(fd) => fs::read_link(format!("/proc/{}/fd/{fd}", call.pid))?,
     };
     Ok(if text.as_os_str().is_empty() { folder } else { folder.join(text) })
+}
+
+/// The kernel opens the programs on `#!` lines itself, with no call that we could see.
+fn interpreters(pid: u32, script: &Path) -> impl Iterator<Item = PathBuf> {
+    const MOST_LEVELS: usize = 5;
+    let of = move |script: &Path| {
+        let mut head = Vec::new();
+        script.is_file().then(|| fs::File::open(script))?.ok()?.take(256).read_to_end(&mut head).ok()?;
+        let name = head.strip_prefix(b"#!")?.split(|byte| b" \t\n\0".contains(byte)).find(|word| !word.is_empty())?;
+        Some(fs::read_link(format!("/proc/{pid}/cwd")).ok()?.join(crate::paths::as_path(name)))
+    };
+    std::iter::successors(of(script), move |interpreter| of(interpreter)).take(MOST_LEVELS)
+}
+
+/// A run's output is a file, which opening `/dev/stdout` would empty. It gets one that appends, as a pipe does.
+fn own_stream(pid: u32, path: &Path) -> Option<fs::File> {
+    let number = match path.to_str()? {
+        "/dev/stdout" => "1",
+        "/dev/stderr" => "2",
+        other => other.strip_prefix("/dev/fd/").or_else(|| other.strip_prefix("/proc/self/fd/"))?,
+    };
+    let link = format!("/proc/{pid}/fd/{number}");
+    let is_stream = fs::read_link(&link).ok()?.to_str()?.starts_with(&format!("/memfd:{STREAM_NAME} "));
+    is_stream.then(|| fs::File::options().append(true).open(link))?.ok()
 }
 
 fn read_string(pid: u32, address: u64) -> io::Result<OsString> {

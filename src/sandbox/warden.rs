@@ -24,6 +24,10 @@ pub fn serve_if_warden() -> bool {
     }
     // Ctrl-C must reach only mutmake, so that we live to clean up; and no run gets the terminal.
     let _ = rustix::process::setsid();
+    // A new session is scheduled as a group of its own, which would undo `nice`.
+    if let Ok(nice @ 1..) = rustix::process::getpriority_process(None) {
+        let _ = std::fs::write("/proc/self/autogroup", nice.to_string());
+    }
     sys::forget_inheritance();
     // Any error left is the socket's, so there is nobody to tell.
     let _ = serve(args.next().is_some_and(|mode| mode == IN_NAMESPACES));

@@ -169,6 +169,10 @@ impl Store {
                 false => snapshot.entries.remove(&path),
             };
         }
+        for (path, _) in snapshot.entries.iter().filter(|(_, entry)| **entry == Entry::Folder) {
+            let folder = File::open(frozen.join(as_path(path)));
+            folder.and_then(|folder| folder.set_modified(UNIX_EPOCH + FROZEN_AT)).doing(|| self.writing())?;
+        }
         Ok(frozen)
     }
 

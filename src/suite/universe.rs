@@ -6,7 +6,7 @@ use crate::bounds::{TESTS, UNIVERSE_BYTES};
 use crate::error::{Error, Result};
 use crate::manifest::{Compared, Subject, Suite, hint};
 use crate::paths::join;
-use crate::sandbox::shell_pattern_matches;
+use crate::sandbox::{shell_pattern_matches, temporary_path};
 use crate::store::{Inputs, Part, Snapshot};
 use crate::text;
 use crate::wording::printable;
@@ -26,8 +26,12 @@ pub fn tests(
     }
     UNIVERSE_BYTES.check(inputs.size(file), file)?;
     let content = text::plain_bytes(&inputs.read(file)?);
-    let env = environment(suite, None);
+    let mut env = environment(suite, None);
     let base = launch(subject, suite, env.clone(), inputs);
+    // The sandbox sets these two itself.
+    for name in ["HOME", "TMPDIR"] {
+        env.entry(name.to_owned()).or_insert_with(|| temporary_path("").to_string().trim_end_matches('/').to_owned());
+    }
     let mut tests = Vec::new();
     for (index, line) in content.split_str("\n").enumerate() {
         let refuse = |column: usize, problem: &str| {

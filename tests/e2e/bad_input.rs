@@ -86,7 +86,7 @@ fn no_mutants_is_said_in_words() {
 fn a_results_folder_of_somebody_else_is_left_alone() {
     let project = Project::fixture("grader");
     project.write("results/summary.json", "my own");
-    project.mutmake(&["run"]).exits(2).says(&["did not write results", "--out"]);
+    project.mutmake(&["run"]).exits(2).says(&["did not write the folder `results`", "--out"]);
     project.mutmake(&["run", "--out", "elsewhere"]).exits(0);
     assert_eq!(project.read("results/summary.json"), "my own");
     assert!(project.path("elsewhere/grader/kills.csv").exists());

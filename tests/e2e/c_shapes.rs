@@ -60,7 +60,10 @@ fn bit_fields_pointers_null_constants_temporaries_and_volatile() {
     assert!(has(&project, "text != 0", "text == 0") && !has(&project, "text != 0", "text < 0"));
     assert!(has(&project, "text || weight", "!!weight") && !has(&project, "shared * 0.5", "shared % 0.5"));
     let rows = project.table("mutants.csv");
-    assert!(rows.iter().all(|it| it["operator"] != "CRP" || it["function"] == "main"), "0 as a null pointer");
+    assert!(
+        rows.iter().all(|it| it["operator"] != "CRP" || it["original"] != "0" || it["function"] == "main"),
+        "0 as a null pointer"
+    );
     assert!(rows.iter().all(|it| it["operator"] != "ABS" || !it["original"].contains("shared")), "read twice");
 }
 

@@ -63,3 +63,15 @@ fn a_project_without_tests_or_without_sources() {
     assert!(!project.mutants().is_empty());
     project.mutmake(&["run"]).exits(2).says(&["has no tests"]);
 }
+
+#[test]
+fn a_test_program_takes_the_place_of_main_and_the_others_are_named() {
+    let project = Project::empty();
+    project.write("src/twice.c", "int twice(int n) { return n > 0 ? 2 * n : 0; }");
+    project.write("src/main.c", "int main(void) { return 0; }");
+    project.write("tests/test_a.c", "int twice(int);\nint main(void) { return twice(2) != 4; }");
+    project.write("tests/test_b.c", "int main(void) { return 0; }");
+    project.mutmake(&["init"]).exits(0).says(&["support = [\"tests/test_a.c\"]", "own: src/main.c, tests/test_b.c"]);
+    run_quickly(&project);
+    assert_eq!(project.baselines(), ["unit/command pass"]);
+}

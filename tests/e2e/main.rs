@@ -6,6 +6,7 @@ mod commands;
 mod containment;
 mod faults;
 mod file_shapes;
+mod hidden_effects;
 mod init;
 mod operators;
 mod oracle;

@@ -20,7 +20,7 @@ fn each_case_is_a_column_however_it_is_named() {
     project.write("tests/pass, \"twice\"", ". tests/lib/marks; test $($1 $LOW)$($1 $HIGH) = FP");
     project.write("tests/pass_all", "$1 10 | grep -q F && $1 --no-such-filter | grep -q 'matches nothing'");
     project.write("tests/lib/marks", "LOW=3 HIGH=90");
-    project.run().says(&["pool/tests/pass_all: it exited with status 1"]);
+    project.run().says(&["pool/tests/pass_all (it exited with status 1"]);
     assert_eq!(
         project.baselines(),
         ["pool/tests/pass pass", "pool/tests/pass, \"twice\" pass", "pool/tests/pass_all fail"]

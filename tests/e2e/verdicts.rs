@@ -144,7 +144,7 @@ fn tests_that_fail_or_vary_on_the_original_are_reported_and_left_out() {
         return argc + 5;
     }";
     let project = program(source, "crash\ntime\nfine\n", "operators = ['AOR']", "");
-    let ran = project.run().says(&["pool/1: it died of SIGABRT", "flaky", "pool/2"]);
+    let ran = project.run().says(&["pool/1 (it died of SIGABRT", "flaky", "pool/2"]);
     assert_eq!(project.baselines(), ["pool/1 fail", "pool/2 flaky", "pool/3 pass"]);
     assert!(project.stable_files()[1].starts_with("mutant,pool/3\n"));
     assert_eq!(ran.computed(), 4);

@@ -212,6 +212,10 @@ impl<'u> Cursor<'u> {
         }
     }
 
+    pub fn has_deduced_type(self) -> bool {
+        unsafe { clang_getCursorType(self.0).kind == CXType_Auto }
+    }
+
     pub fn returns_value(self) -> bool {
         unsafe { clang_getCanonicalType(clang_getCursorResultType(self.0)).kind != CXType_Void }
     }

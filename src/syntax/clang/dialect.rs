@@ -39,8 +39,10 @@ pub struct Dialect {
 }
 
 impl Dialect {
-    pub fn define(&mut self, name: &str, value: &str) {
-        if matches!(name, "__STDC_VERSION__" | "__STRICT_ANSI__")
+    /// `is_used`: the project's own files mention it, so libclang must agree on it.
+    pub fn predefine(&mut self, name: &str, value: &str, is_used: bool) {
+        if is_used
+            || matches!(name, "__STDC_VERSION__" | "__STRICT_ANSI__")
             || IDENTITY_MACROS.iter().any(|(known, _)| *known == name)
         {
             self.macros.insert(name.to_owned(), value.to_owned());
@@ -71,11 +73,9 @@ impl Dialect {
             }
         }
         arguments.extend(self.include_folders.iter().map(|folder| format!("-idirafter{folder}")));
-        arguments.extend(
-            IDENTITY_MACROS
-                .iter()
-                .filter_map(|(name, stand_in)| Some(format!("-D{stand_in}={}", self.macros.get(*name)?))),
-        );
+        let stand_in = |name: &str| IDENTITY_MACROS.iter().find(|(known, _)| *known == name).map(|(_, other)| *other);
+        let told = self.macros.iter().filter(|(name, _)| !name.starts_with("__STDC"));
+        arguments.extend(told.map(|(name, value)| format!("-D{}={value}", stand_in(name).unwrap_or(name))));
         arguments
     }
 

@@ -95,6 +95,8 @@ impl Lowering<'_> {
         match (declaration.kind(), self.layout.word_before(span)) {
             (CXCursor_EnumConstantDecl, b"=") => Some(Role::EnumValue),
             (CXCursor_VarDecl, b"=") if declaration.has_static_storage() => Some(Role::StaticInitialiser),
+            // Switching between initialisers would promote the type that the variable takes from them.
+            (CXCursor_VarDecl, b"=") if declaration.has_deduced_type() => Some(Role::Operand),
             (CXCursor_VarDecl, b"=") => Some(Role::Initialiser),
             (CXCursor_FieldDecl, b":") => Some(Role::Width),
             (_, b"[") => Some(Role::Bound),
