@@ -1,4 +1,4 @@
-//! The largest inputs that mutmake takes. `docs/limits.md` lists them for users.
+//! The largest inputs that mutmake takes. `docs/containment.md` lists them for users.
 
 use crate::error::{Error, Result};
 use crate::wording::number;
@@ -17,6 +17,9 @@ pub const INPUT_BYTES: Bound = Bound { most: 64 << 30, unit: "bytes" };
 pub const NESTING: Bound = Bound { most: 5_000, unit: "levels of nesting" };
 pub const TESTS: Bound = Bound { most: 2_000_000, unit: "tests" };
 pub const CELLS: Bound = Bound { most: 10_000_000_000, unit: "cells" };
+
+/// Syntax trees are walked by recursion. Untouched stack costs nothing.
+pub const STACK_BYTES: usize = 256 << 20;
 
 impl Bound {
     pub fn check(&self, amount: u64, what: impl Display) -> Result<()> {

@@ -21,6 +21,7 @@ mod suite;
 mod syntax;
 mod text;
 mod toolchain;
+mod verify;
 mod wording;
 
 use std::process::ExitCode;
@@ -29,5 +30,5 @@ use std::process::ExitCode;
 ///
 /// Call it first thing in `main`: mutmake starts its sandboxes by running its own executable again.
 pub fn main() -> ExitCode {
-    if sandbox::serve_if_warden() { ExitCode::SUCCESS } else { cli::main() }
+    if sandbox::serve_if_warden() || verify::paths::serve_if_asked() { ExitCode::SUCCESS } else { cli::main() }
 }

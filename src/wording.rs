@@ -10,7 +10,20 @@ pub fn number(n: u64) -> String {
 /// `1 test`, `2,000 tests`.
 pub fn count(n: impl TryInto<u64>, noun: &str) -> String {
     let n = n.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", number(n), if n == 1 { "" } else { "s" })
+    match noun.strip_suffix("ty") {
+        _ if n == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{} {stem}ties", number(n)),
+        None => format!("{} {noun}s", number(n)),
+    }
+}
+
+/// `3 tests and 1 property`, without a kind of which there is none.
+pub fn detectors(tests: u64, properties: u64) -> String {
+    match (tests, properties) {
+        (_, 0) => count(tests, "test"),
+        (0, _) => count(properties, "property"),
+        _ => format!("{} and {}", count(tests, "test"), count(properties, "property")),
+    }
 }
 
 /// The first few items, and how many more there are.
@@ -28,13 +41,15 @@ pub fn first_of(items: &[impl Display], most: usize) -> String {
 
 /// The known name that `typed` is most likely a slip for.
 pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    nearest_few(typed, known, 1).pop()
+}
+
+pub fn nearest_few<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>, most: usize) -> Vec<S> {
     let typed = typed.to_lowercase();
-    known
-        .into_iter()
-        .map(|name| (strsim::jaro_winkler(&typed, &name.as_ref().to_lowercase()), name))
-        .filter(|(likeness, _)| *likeness > 0.7)
-        .reduce(|best, next| if next.0 > best.0 { next } else { best })
-        .map(|(_, name)| name)
+    let rated = known.into_iter().map(|name| (strsim::jaro_winkler(&typed, &name.as_ref().to_lowercase()), name));
+    let mut near: Vec<(f64, S)> = rated.filter(|(likeness, _)| *likeness > 0.7).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    near.into_iter().take(most).map(|(_, name)| name).collect()
 }
 
 /// `; did you mean `x`?`, or nothing.

@@ -39,10 +39,10 @@ impl Score {
     }
 }
 
-pub fn undecided_cells(matrix: &Matrix) -> u64 {
+pub fn undecided_cells<'a>(matrix: &Matrix, columns: impl Iterator<Item = &'a Detector>) -> u64 {
     let rows: Vec<usize> = matrix.rows().map(|result| result.mutant.row).collect();
     let undecided = |detector: &Detector| {
         rows.iter().filter(|&&row| detector.verdicts.get(row) == Verdict::Undecided).count() as u64
     };
-    matrix.columns().collect::<Vec<_>>().into_par_iter().map(undecided).sum()
+    columns.collect::<Vec<_>>().into_par_iter().map(undecided).sum()
 }

@@ -53,7 +53,7 @@ pub enum Command {
     },
     /// List the mutants, without running anything
     Mutants(Subjects),
-    /// Show one mutant's diff and killers, or its run of one test beside the original's
+    /// Show one mutant's diff, killers and counterexamples, or its run of one test beside the original's
     Show {
         /// The mutant's id, or its first characters
         id: String,
@@ -68,6 +68,13 @@ pub enum Command {
         /// How many cells of each subject to try
         #[arg(long, value_name = "N", default_value_t = 1000)]
         sample: usize,
+        #[command(flatten)]
+        subjects: Subjects,
+    },
+    /// Check properties on the original alone, and print counterexamples; exit 1 unless all hold
+    Check {
+        /// A property's name or id, or a set's name [default: all]
+        name: Option<String>,
         #[command(flatten)]
         subjects: Subjects,
     },
@@ -109,6 +116,9 @@ pub struct Run {
     /// Say what would be done, and do none of it
     #[arg(short = 'n', long)]
     pub dry_run: bool,
+    /// Check again where a checker crashed or met its limit on time or memory
+    #[arg(long, conflicts_with = "dry_run")]
+    pub retry: bool,
     /// Exit 1 if a subject scores less than this, given as 0.8 or 80%
     #[arg(long, value_name = "X", value_parser = score)]
     pub min_score: Option<f64>,

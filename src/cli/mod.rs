@@ -3,6 +3,7 @@
 mod args;
 mod audit;
 mod cache;
+mod check;
 mod console;
 mod doctor;
 mod graph;
@@ -25,8 +26,6 @@ use std::process::ExitCode;
 
 const GATE_FAILED: u8 = 1;
 const BUG: u8 = 70;
-/// Syntax trees are walked by recursion. Untouched stack costs nothing.
-const STACK_BYTES: usize = 256 << 20;
 
 /// What every command is given.
 struct Context {
@@ -58,7 +57,7 @@ fn start(context: &Context, command: Command) -> Result<u8> {
     }
     sandbox::catch_interrupts()?;
     let jobs = context.global.jobs.map_or(0, usize::from);
-    let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
+    let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(crate::bounds::STACK_BYTES).build();
     workers.map_err(std::io::Error::other).doing(|| "start the workers")?.install(|| dispatch(context, command))
 }
 
@@ -77,6 +76,9 @@ fn dispatch(context: &Context, command: Command) -> Result<u8> {
         Command::Mutants(subjects) => mutants::list(context, &Scope { subjects, ..Scope::default() }),
         Command::Show { id, test, scope } => show::show(context, &scope, &id, test.as_deref()),
         Command::Audit { sample, subjects } => audit::audit(context, &Scope { subjects, ..Scope::default() }, sample),
+        Command::Check { name, subjects } => {
+            check::check(context, &Scope { subjects, ..Scope::default() }, name.as_deref())
+        }
         Command::Cache(command) => cache::look_after(context, &command),
         Command::Doctor => doctor::examine(context),
         Command::Schema => {
@@ -94,10 +96,15 @@ fn dispatch(context: &Context, command: Command) -> Result<u8> {
 
 impl Context {
     fn open(&self, scope: &Scope, keep_cache: bool) -> Result<Study<'_>> {
+        self.open_with(scope, keep_cache, false)
+    }
+
+    fn open_with(&self, scope: &Scope, keep_cache: bool, retry: bool) -> Result<Study<'_>> {
         let options = Options {
             cache: self.global.cache.clone(),
             out: scope.out.clone(),
             reference: scope.reference,
+            retry,
             keep_cache,
         };
         Study::open(Experiment::load(&self.global.file)?, options, &self.progress)

@@ -6,14 +6,14 @@ use super::console::complain;
 use crate::error::Result;
 use crate::pipeline::{CellCounts, Observer, Update};
 use crate::report::{SubjectState, Summary, Survivor};
-use crate::wording::{around_difference, count, number, percent, some_of};
+use crate::wording::{around_difference, count, detectors, number, percent, some_of};
 use serde_json::json;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 pub fn run(context: &Context, run: &Run) -> Result<u8> {
     let began = Instant::now();
-    let study = context.open(&run.scope, true)?;
+    let study = context.open_with(&run.scope, true, run.retry)?;
     study.subjects(&run.scope.subjects.names)?;
     let _lock = study.results.claim(|| {
         context.progress.say(&format!("waiting for another mutmake that is writing {}", study.results.path.display()))
@@ -54,7 +54,7 @@ pub fn run(context: &Context, run: &Run) -> Result<u8> {
         .filter_map(|(subject, update)| shortfall(&subject.name, update.summary.score, run.min_score?))
         .collect();
     shortfalls.iter().for_each(|shortfall| complain(shortfall));
-    let subject = |Update { summary, cells }: &Update| json!({ "score": summary.score, "mutants": summary.mutants, "tests": summary.tests, "cells": cells, "warnings": summary.warnings });
+    let subject = |Update { summary, cells }: &Update| json!({ "score": summary.score, "mutants": summary.mutants, "tests": summary.tests, "properties": summary.properties, "undecided_cells": summary.undecided_cells, "cells": cells, "warnings": summary.warnings });
     context.console.answer(
         || json!({ "compiles": compiles, "cells": cells, "score": whole.score, "subjects": outcomes.to_json(subject) }),
     );
@@ -69,7 +69,7 @@ fn describe(name: &str, summary: &Summary) -> String {
             percent(ratio),
             number(score.killed),
             count(score.of, "mutant"),
-            count(summary.tests.pass, "test")
+            detectors(summary.tests.pass, summary.properties.holds + summary.properties.violated)
         ),
         None if mutants.total == 0 => {
             format!("{name}: no mutants; the chosen operators find nothing to change in its sources")
@@ -81,7 +81,7 @@ fn describe(name: &str, summary: &Summary) -> String {
         (mutants.unreached, "unreached"),
         (mutants.equivalent, "equivalent (not counted)"),
         (mutants.invalid, "invalid (not counted)"),
-        (summary.undecided_cells, "cells undecided"),
+        (summary.undecided_cells, "cells undecided (NA)"),
     ];
     let others: Vec<String> = others
         .iter()
@@ -89,6 +89,11 @@ fn describe(name: &str, summary: &Summary) -> String {
         .map(|(amount, what)| format!("{} {what}", number(*amount)))
         .collect();
     lines.extend((!others.is_empty()).then(|| format!("  {}", others.join(", "))));
+    if summary.tests.pass > 0 && !summary.property_sets.is_empty() {
+        let by = &summary.killed_by;
+        let [tests, properties, both] = [by.tests_only, by.properties_only, by.both].map(number);
+        lines.push(format!("  {tests} killed only by tests, {properties} only by properties, {both} by both"));
+    }
     if let (total @ 1.., missed) = (summary.faults.total, &summary.faults.undetected) {
         let rest = if missed.is_empty() { String::new() } else { format!("; not {}", some_of(missed)) };
         lines.push(format!("  {} of {} found{rest}", number(total - missed.len() as u64), count(total, "known fault")));

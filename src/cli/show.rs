@@ -1,13 +1,13 @@
 //! `mutmake show`.
 
 use super::args::Scope;
-use super::{Context, mutants};
+use super::{Context, check, mutants};
 use crate::error::{Error, Result};
 use crate::model::{Status, Verdict};
 use crate::pipeline::{Comparison, Fate, Inspection};
 use crate::sandbox::Outcome;
 use crate::text;
-use crate::wording::{count, first_of, shortened};
+use crate::wording::{count, detectors, first_of, shortened};
 use serde_json::{Value, json};
 
 pub fn show(context: &Context, scope: &Scope, id: &str, test: Option<&str>) -> Result<u8> {
@@ -48,8 +48,13 @@ fn describe(subject: &str, found: &Inspection) -> String {
 
 fn describe_fate(fate: &Fate) -> String {
     let reach = count(fate.reached_by, "test");
+    let properties =
+        fate.killers.iter().filter(|(_, how)| matches!(how, Verdict::Refuted | Verdict::Mended)).count() as u64;
+    let killers = detectors(fate.killers.len() as u64 - properties, properties);
     let mut lines = vec![match fate.status {
-        Status::Killed => format!("It is killed by {}, of {reach} reaching it.", count(fate.killers.len(), "test")),
+        Status::Killed if fate.reached_by == 0 => format!("It is killed by {killers}."),
+        Status::Killed => format!("It is killed by {killers}, with {reach} reaching it."),
+        Status::Survived if fate.reached_by == 0 => "It survived.".to_owned(),
         Status::Survived => format!("It survived, although it is reached by {reach}."),
         Status::Unreached => "It is unreached: no test runs this code.".to_owned(),
         Status::Equivalent => "It is equivalent to the original.".to_owned(),
@@ -64,6 +69,10 @@ fn describe_fate(fate: &Fate) -> String {
         lines.push(format!("  {}: {}", way.describe().trim_start_matches("killed: "), first_of(&tests, 50)));
     }
     lines.extend(fate.duplicate_of.iter().map(|first| format!("It is a duplicate of {first}.")));
+    lines.extend(fate.undecided.iter().map(|(property, reason)| format!("{property} cannot tell: {reason}")));
+    lines.extend(
+        fate.counterexamples.iter().map(|(property, found)| format!("\n{property}: {}", check::describe(found))),
+    );
     lines.join("\n")
 }
 
@@ -99,6 +108,10 @@ fn to_json(subject: &str, found: &Inspection) -> Value {
         document["duplicate_of"] = json!(fate.duplicate_of);
         document["reached_by"] = json!(fate.reached_by);
         document["killers"] = fate.killers.iter().map(|(test, how)| json!({ "test": test, "how": how })).collect();
+        document["counterexamples"] =
+            fate.counterexamples.iter().map(|(id, found)| json!({ "property": id, "counterexample": found })).collect();
+        document["undecided"] =
+            fate.undecided.iter().map(|(id, reason)| json!({ "property": id, "reason": reason })).collect();
     }
     if let Some(it) = &found.comparison {
         document["test"] =

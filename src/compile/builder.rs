@@ -44,6 +44,25 @@ pub struct Variant {
     pub by_line: bool,
 }
 
+impl Variant {
+    pub fn touches(&self, unit: &Unit) -> bool {
+        self.files.iter().any(|(path, _)| unit.project_files.contains(path))
+    }
+
+    /// What must come before the units that it touches.
+    pub fn prelude(&self) -> Option<&'static str> {
+        matches!(self.flavour, Flavour::Instrumented | Flavour::Debuggable).then_some(PRELUDE)
+    }
+}
+
+/// The arguments and the placed file that put a prelude before a unit.
+pub(super) fn with_prelude(prelude: &str) -> (Vec<BString>, Vec<(BString, Vec<u8>)>) {
+    (vec!["-include".into(), temporary_path("prelude.h")], vec![(temporary_path("prelude.h"), prelude.into())])
+}
+
+/// C of our own, by names in a build's temporary folder. The first file is compiled.
+type Runtime<'a> = &'a [(&'a str, &'a str)];
+
 pub struct Builder<'a> {
     pub compiler: &'a Compiler<'a>,
     pub units: Vec<Unit>,
@@ -66,11 +85,42 @@ impl Builder<'_> {
     /// Its tasks appear in the graph under `name`.
     pub fn program(&self, name: &str, variant: &Variant) -> Result<Build> {
         let objects: Vec<Result<Build>> = self.units.par_iter().map(|unit| self.object(name, unit, variant)).collect();
-        let runtime = (variant.flavour == Flavour::Instrumented).then(|| self.runtime(name));
+        let links = self.compiler.subject.is_linked();
+        let runtime = (variant.flavour == Flavour::Instrumented && links).then(|| self.runtime(name, &RUNTIME));
         let objects: Vec<Build> = runtime.into_iter().chain(objects).collect::<Result<_>>()?;
         match objects.into_iter().collect::<Result<Vec<Digest>, String>>() {
-            Ok(objects) => self.link(name, &objects, variant),
+            Ok(objects) if links => self.link(name, &objects, variant.flavour),
+            // Nothing will run it, and it may have no `main`.
+            Ok(objects) => Ok(Ok(Digest::of(&objects))),
             Err(messages) => Ok(Err(messages)),
+        }
+    }
+
+    /// What a program from [`Builder::woven`] depends on, beyond its texts.
+    pub fn recipe_of_woven(&self, hooks: Runtime) -> Recipe {
+        self.recipe().with("the runtime", &(&RUNTIME, hooks))
+    }
+
+    /// Builds a program from preprocessed texts that call `hooks`, as part of a task of the caller's.
+    pub fn woven(&self, name: &str, texts: Vec<Vec<u8>>, hooks: Runtime) -> Result<Made<Build>> {
+        let flags = self.flags(Flavour::Instrumented);
+        let object = |text: Vec<u8>| {
+            let recipe = Recipe::new("compile woven", 1)
+                .including(&self.compiler.recipe)
+                .with("the text", &Digest::of_bytes(&text));
+            self.compiler.make.task(Name::Member(name), recipe, || {
+                let args = flags.iter().cloned().chain(["-c".into(), temporary_path("woven.i")]);
+                self.keep(self.compiler.run(args.collect(), vec![(temporary_path("woven.i"), text)])?)
+            })
+        };
+        let objects: Vec<Result<Build>> = texts.into_par_iter().map(object).collect();
+        let objects: Vec<Build> = [self.runtime(name, &RUNTIME), self.runtime(name, hooks)]
+            .into_iter()
+            .chain(objects)
+            .collect::<Result<_>>()?;
+        match objects.into_iter().collect::<Result<Vec<Digest>, String>>() {
+            Ok(objects) => self.run_linker(&objects, flags),
+            Err(messages) => Ok(Err(messages).into()),
         }
     }
 
@@ -114,19 +164,15 @@ impl Builder<'_> {
             variant.files.iter().filter(|(path, _)| unit.project_files.contains(path)).collect();
         let identify = |text: &[u8]| if variant.by_line { Digest::of_bytes(text) } else { digest_without_layout(text) };
         let changes: Vec<(&BString, Digest)> = changed.iter().map(|(path, text)| (path, identify(text))).collect();
-        let prelude = (variant.flavour == Flavour::Instrumented && !changed.is_empty()).then_some(PRELUDE);
+        let prelude = variant.prelude().filter(|_| !changed.is_empty());
         let flags = self.flags(variant.flavour);
         let recipe = Recipe::new("compile", 1).including(&self.compiler.recipe);
         let recipe = recipe
             .with("the code", &(&unit.path, self.code(unit, variant.flavour)))
             .with("the variant", &(changes, &flags, prelude));
         self.compiler.make.task(Name::Member(name), recipe, || {
-            let mut placed = self.compiler.placed(self.replaced.iter().chain(changed));
-            let mut args = Vec::new();
-            if let Some(prelude) = prelude {
-                placed.push((temporary_path("prelude.h"), prelude.into()));
-                args.extend(["-include".into(), temporary_path("prelude.h")]);
-            }
+            let (mut args, mut placed) = prelude.map(with_prelude).unwrap_or_default();
+            placed.extend(self.compiler.placed(self.replaced.iter().chain(changed)));
             args.extend(flags.into_iter().chain(["-c".into(), as_argument(&unit.path)]));
             let mut finished = self.compiler.run(args, placed)?;
             // A message quotes lines as they are, so a failure depends on the very text.
@@ -137,35 +183,35 @@ impl Builder<'_> {
         })
     }
 
-    fn runtime(&self, name: &str) -> Result<Build> {
-        let recipe = Recipe::new("runtime", 1).including(&self.compiler.recipe).with("the runtime", &RUNTIME);
+    fn runtime(&self, name: &str, files: Runtime) -> Result<Build> {
+        let recipe = Recipe::new("runtime", 1).including(&self.compiler.recipe).with("the runtime", files);
         self.compiler.make.task(Name::Member(name), recipe, || {
             let names_target = |flag: &BString| {
                 ["-m", "--target=", "--sysroot="].iter().any(|start| flag.starts_with(start.as_bytes()))
             };
             let own = ["-w", "-O1", "-fPIC", "-fno-stack-protector", "-std=gnu11", "-c"].map(BString::from);
-            let args = self.compiler.cflags().filter(names_target).chain(own).chain([temporary_path("runtime.c")]);
-            let placed = RUNTIME.iter().map(|&(name, text)| (temporary_path(name), text.into())).collect();
+            let args = self.compiler.cflags().filter(names_target).chain(own).chain([temporary_path(files[0].0)]);
+            let placed = files.iter().map(|&(name, text)| (temporary_path(name), text.into())).collect();
             self.keep(self.compiler.run(args.collect(), placed)?)
         })
     }
 
-    fn link(&self, name: &str, objects: &[Digest], variant: &Variant) -> Result<Build> {
-        let (flags, ldflags) = (self.flags(variant.flavour), &self.compiler.subject.ldflags);
+    fn link(&self, name: &str, objects: &[Digest], flavour: Flavour) -> Result<Build> {
+        let flags = self.flags(flavour);
         let recipe = Recipe::new("link", 1)
             .including(&self.compiler.recipe)
             .with("the objects", &(objects, &flags))
-            .with("`ldflags`", ldflags);
-        self.compiler.make.task(Name::Member(name), recipe, || {
-            let place =
-                |(index, &object)| Ok((temporary_path(&format!("{index}.o")), self.compiler.make.store.blob(object)?));
-            let placed: Vec<(BString, Vec<u8>)> = objects.iter().enumerate().map(place).collect::<Result<_>>()?;
-            let args = flags
-                .into_iter()
-                .chain(placed.iter().map(|(path, _)| path.clone()))
-                .chain(ldflags.iter().map(|flag| flag.as_str().into()));
-            self.keep(self.compiler.run(args.collect(), placed.clone())?)
-        })
+            .with("`ldflags`", &self.compiler.subject.ldflags);
+        self.compiler.make.task(Name::Member(name), recipe, || self.run_linker(objects, flags))
+    }
+
+    fn run_linker(&self, objects: &[Digest], flags: Vec<BString>) -> Result<Made<Build>> {
+        let place =
+            |(index, &object)| Ok((temporary_path(&format!("{index}.o")), self.compiler.make.store.blob(object)?));
+        let placed: Vec<(BString, Vec<u8>)> = objects.iter().enumerate().map(place).collect::<Result<_>>()?;
+        let ldflags = self.compiler.subject.ldflags.iter().map(|flag| flag.as_str().into());
+        let args = flags.into_iter().chain(placed.iter().map(|(path, _)| path.clone())).chain(ldflags).collect();
+        self.keep(self.compiler.run(args, placed)?)
     }
 
     fn keep(&self, finished: Finished) -> Result<Made<Build>> {

@@ -105,7 +105,7 @@ impl<'a> Compiler<'a> {
         let mut launch = self.launch.clone();
         launch.args.extend(["-o".into(), product.clone()].into_iter().chain(args));
         let runs = vec![Run { program: None, control: Vec::new(), start: Start::Afresh, limits: LIMITS }];
-        let job = Job { launch, placed, collect: Some(product), runs, keep_output: true, digest_files: false };
+        let job = Job { launch, placed, collect: Some(product), runs, keep_output: true, ..Job::default() };
         self.started.fetch_add(1, Ordering::Relaxed);
         let mut report = self.sandbox.run(&job)?;
         let outcome = report.outcomes.remove(0);
@@ -128,6 +128,11 @@ impl<'a> Compiler<'a> {
             Ending::Exit(_) if !in_trouble => Ok(Finished { product: None, messages, accesses: report.accesses }),
             ending => Err(Error::Setup(format!("the compiler `{name}` {ending}\n{messages}"))),
         }
+    }
+
+    /// As a run in the subject's `dir` names it.
+    pub fn executable(&self) -> &BString {
+        &self.launch.executable
     }
 
     pub fn cflags(&self) -> impl Iterator<Item = BString> {

@@ -10,7 +10,7 @@ const UNLIMITED: i64 = i64::MAX;
 pub struct Control<'a>(pub &'a [u8]);
 
 /// Slot 0 is the original, and slot 1 the sentinel.
-pub(super) fn slot_of(row: usize) -> u32 {
+pub fn slot_of(row: usize) -> u32 {
     row as u32 + 2
 }
 
@@ -18,7 +18,7 @@ fn encode(fuel: i64, slot: u32, probes: usize) -> Vec<u8> {
     [&fuel.to_ne_bytes()[..], &slot.to_ne_bytes(), &vec![0; 4 + probes]].concat()
 }
 
-impl Control<'_> {
+impl<'a> Control<'a> {
     /// No mutant on, and steps counted but not limited.
     pub fn original(probes: usize) -> Vec<u8> {
         encode(UNLIMITED, 0, probes)
@@ -50,8 +50,13 @@ impl Control<'_> {
         UNLIMITED.abs_diff(self.fuel())
     }
 
+    /// What follows the header, where a program without probes may leave anything.
+    pub fn spare(&self) -> &'a [u8] {
+        self.0.get(HEADER..).unwrap_or_default()
+    }
+
     pub fn probes_hit(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().skip(HEADER).enumerate().filter(|(_, hit)| **hit != 0).map(|(probe, _)| probe)
+        self.spare().iter().enumerate().filter(|(_, hit)| **hit != 0).map(|(probe, _)| probe)
     }
 
     fn fuel(&self) -> i64 {

@@ -5,30 +5,11 @@
 use super::builder::{Flavour, Variant};
 use super::control::slot_of;
 use super::placement::{Host, Probe, takes_prefix};
-use crate::model::{Edit, Span, apply_edits};
+use super::wrap::{Wrap, render};
+use crate::model::{Span, apply_edits};
 use crate::mutate::Row;
 use crate::syntax::{Kind, Role, SourceFile, Tree, for_separators};
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
-
-/// Text to put before and after a span.
-#[derive(Clone)]
-struct Wrap {
-    span: Span,
-    before: Vec<u8>,
-    after: &'static str,
-}
-
-impl Wrap {
-    fn around(span: Span, before: impl AsRef<[u8]>, after: &'static str) -> Wrap {
-        Wrap { span, before: [b" ", before.as_ref()].concat(), after }
-    }
-
-    /// At an offset, outside whatever else starts there.
-    fn at(offset: u32, text: &str) -> Wrap {
-        Wrap::around(Span::new(offset, u32::MAX), text, "")
-    }
-}
 
 pub struct Instrumenter<'a> {
     files: &'a [SourceFile],
@@ -58,6 +39,18 @@ impl<'a> Instrumenter<'a> {
         let Row { file, edit, .. } = &self.rows[row];
         let SourceFile { path, text, .. } = &self.files[*file];
         Variant { files: vec![(path.clone(), render(text, &[], Some(edit)))], flavour, by_line: false }
+    }
+
+    /// One mutant for valgrind. No sanitizer of C sees a function fall off its end, so there it leaves an undefined value.
+    pub fn debuggable(&self, row: usize) -> Variant {
+        let ending = |tree: &Tree| {
+            let body = &tree[tree.body()?];
+            (tree.owes_value() && tree.name != "main" && body.written && !body.enclosed)
+                .then(|| Wrap::at(body.span.end - 1, "__MUTMAKE_NO_VALUE"))
+        };
+        let wraps: Vec<Vec<Wrap>> =
+            self.files.iter().map(|file| file.declarations.iter().filter_map(ending).collect()).collect();
+        Variant { flavour: Flavour::Debuggable, ..self.variant(&wraps, Some(&self.rows[row])) }
     }
 
     /// One mutant, always on, with its steps counted as in the schemata.
@@ -110,8 +103,11 @@ impl<'a> Instrumenter<'a> {
             let copy = |row: usize| {
                 let edit = &self.rows[row].edit;
                 let deletes_it = edit.span.end > node.span.end;
-                let text =
-                    if deletes_it { b"0".to_vec() } else { apply_edits(&self.files[file].text, node.span, [edit]) };
+                let text = if deletes_it {
+                    b"__mutmake_deleted".to_vec()
+                } else {
+                    apply_edits(&self.files[file].text, node.span, [edit])
+                };
                 [line(Some(row)).into_bytes(), text].concat()
             };
             wraps[file].push(switch(host, node.span, rows, &copy, &line(None)));
@@ -210,19 +206,4 @@ fn step_counters(tree: &Tree, text: &[u8]) -> Vec<Wrap> {
         }
     };
     entry(tree, text, "__MUTMAKE_ENTER;").into_iter().chain(tree.ids().filter_map(counter)).collect()
-}
-
-/// What is to be inserted within the edit is lost with the code that it replaces.
-fn render(text: &[u8], wraps: &[Wrap], edit: Option<&Edit>) -> Vec<u8> {
-    let mut nested: Vec<&Wrap> = wraps.iter().collect();
-    nested.sort_by_key(|wrap| (wrap.span.start, Reverse(wrap.span.end)));
-    let closings =
-        nested.iter().rev().filter(|wrap| !wrap.after.is_empty()).map(|wrap| (wrap.span.end, wrap.after.as_bytes()));
-    let openings = nested.iter().map(|wrap| (wrap.span.start, &wrap.before[..]));
-    let survives =
-        |(offset, _): &(u32, &[u8])| edit.is_none_or(|edit| *offset <= edit.span.start || *offset >= edit.span.end);
-    let insertion = |(offset, text): (u32, &[u8])| Edit { span: Span::new(offset, offset), text: text.into() };
-    let mut edits: Vec<Edit> = closings.chain(openings).filter(survives).map(insertion).chain(edit.cloned()).collect();
-    edits.sort_by_key(|edit| edit.span.start);
-    apply_edits(text, Span::new(0, text.len() as u32), &edits)
 }

@@ -8,11 +8,13 @@ mod instrument;
 mod placement;
 mod scan;
 mod schemata;
+mod wrap;
 
 pub use builder::{Builder, Flavour, Variant};
 pub use compiler::{Compiler, first_error};
-pub use control::Control;
+pub use control::{Control, slot_of};
 pub use faults::Fault;
 pub use instrument::Instrumenter;
-pub use scan::Unit;
+pub use scan::{Unit, as_argument};
 pub use schemata::Schemata;
+pub use wrap::{Wrap, render};

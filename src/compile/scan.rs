@@ -1,6 +1,7 @@
 //! Preprocesses a translation unit, to learn what it includes and whether an edit changed its code.
 
-use super::compiler::Compiler;
+use super::builder::{Variant, with_prelude};
+use super::compiler::{Compiler, Finished};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Made, Name, Recipe};
@@ -44,23 +45,47 @@ impl Unit {
 impl Compiler<'_> {
     /// The inner error is the preprocessor's message. `replaced` files stand in for the subject's own.
     pub fn scan(&self, name: Name, path: &BString, replaced: &[(BString, Vec<u8>)]) -> Result<Result<Unit, String>> {
-        let recipe = Recipe::new("scan", 1)
+        self.scan_with(name, path, replaced, &[])
+    }
+
+    /// The same with more flags.
+    pub fn scan_with(
+        &self,
+        name: Name,
+        path: &BString,
+        replaced: &[(BString, Vec<u8>)],
+        flags: &[&str],
+    ) -> Result<Result<Unit, String>> {
+        let recipe = Recipe::new("scan", 2)
             .including(&self.recipe)
+            .with("the flags", flags)
             .with("the file's name", path)
             .with("the replaced files", replaced);
         self.make.task(name, recipe, || {
-            let args = self.cflags().chain(["-E".into(), "-dD".into(), as_argument(path)]);
+            let args = self
+                .cflags()
+                .chain(flags.iter().chain(&["-E", "-dD"]).map(|&flag| flag.into()))
+                .chain([as_argument(path)]);
             let finished = self.run(args.collect(), self.placed(replaced))?;
             let value = finished.product.map(|text| self.read_preprocessed(path, &text)).ok_or(finished.messages);
             Ok(Made { value, accesses: finished.accesses, blobs: Vec::new() })
         })
     }
 
+    /// The unit's text without macros, or the preprocessor's message. Nothing is cached.
+    pub fn preprocess(&self, unit: &Unit, variant: &Variant, flags: &[&str]) -> Result<Made<Result<Vec<u8>, String>>> {
+        let (mut args, mut placed) = variant.prelude().map(with_prelude).unwrap_or_default();
+        placed.extend(self.placed(&variant.files));
+        args.extend(
+            self.cflags().chain(flags.iter().chain(&["-E"]).map(|&flag| flag.into())).chain([as_argument(&unit.path)]),
+        );
+        let Finished { product, messages, mut accesses } = self.run(args, placed)?;
+        accesses.retain(|access| !unit.covers(access, &self.make.inputs.snapshot));
+        Ok(Made { value: product.ok_or(messages), accesses, blobs: Vec::new() })
+    }
+
     /// Files given from `dir`, as a job names them.
-    pub(super) fn placed<'f>(
-        &self,
-        files: impl IntoIterator<Item = &'f (BString, Vec<u8>)>,
-    ) -> Vec<(BString, Vec<u8>)> {
+    pub fn placed<'f>(&self, files: impl IntoIterator<Item = &'f (BString, Vec<u8>)>) -> Vec<(BString, Vec<u8>)> {
         files.into_iter().map(|(path, text)| (self.make.inputs.snapshot.in_dir(path), text.clone())).collect()
     }
 
@@ -74,7 +99,7 @@ impl Compiler<'_> {
             match lex::words(line)[..] {
                 [b"#", number, name, ref flags @ ..] if number[0].is_ascii_digit() => {
                     is_in_a_file = !name.starts_with(b"\"<");
-                    included.extend(flags.contains(&&b"1"[..]).then(|| unquoted(name)));
+                    included.extend(flags.contains(&&b"1"[..]).then(|| lex::unquoted(name)));
                 }
                 [b"#", ..] => {
                     let definition = line.strip_prefix(b"#define ").filter(|_| !is_in_a_file);
@@ -108,7 +133,7 @@ impl Compiler<'_> {
 }
 
 /// A file's name that a compiler cannot take for an option.
-pub(super) fn as_argument(path: &BString) -> BString {
+pub fn as_argument(path: &BString) -> BString {
     if path.starts_with(b"-") || path.starts_with(b"@") { [b"./", &path[..]].concat().into() } else { path.clone() }
 }
 
@@ -131,23 +156,5 @@ impl Fingerprint {
         };
         self.with_lines.update(word).update(b"\n");
         self.without_lines.update(if is_line_number { b"" } else { word }).update(b"\n");
-    }
-}
-
-/// A file's name in a line marker, where odd bytes are escaped as in C.
-fn unquoted(literal: &[u8]) -> BString {
-    let mut rest = literal.get(1..literal.len() - 1).unwrap_or_default();
-    let mut name = BString::default();
-    loop {
-        let (byte, tail) = match rest {
-            [] => return name,
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', tail @ ..] => {
-                ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), tail)
-            }
-            [b'\\', b't', tail @ ..] => (b'\t', tail),
-            [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte, tail),
-        };
-        name.push(byte);
-        rest = tail;
     }
 }

@@ -1,6 +1,6 @@
 //! The files that a subject names: which are its inputs, and which each glob matches.
 
-use super::{Origin, Subject, SuiteKind};
+use super::{Origin, Property, Subject, SuiteKind};
 use crate::error::Result;
 use crate::paths::{bytes_of, components, join, normalised, relative};
 use crate::store::{Globs, Part, Selection, Snapshot};
@@ -109,6 +109,7 @@ impl Subject {
                 SuiteKind::Command { cases, .. } => globs.extend(cases.iter().flat_map(PathList::included)),
             }
         }
+        paths.extend(self.properties.iter().flat_map(Property::files).map(|(_, file)| file.clone()));
         if self.compiler.contains('/') && !self.compiler.starts_with('/') {
             paths.push(normalised(self.compiler.as_bytes()));
         }

@@ -1,5 +1,6 @@
 //! `mutmake.toml` as it is written. The JSON Schema and its descriptions are generated from here.
 
+use crate::model::{Pattern, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -43,6 +44,9 @@ macro_rules! subject_keys {
             /// The test suites.
             #[serde(default)]
             pub tests: Vec<Suite>,
+            /// The formal properties.
+            #[serde(default)]
+            pub properties: Vec<Property>,
             /// Mutants that a person has judged to be equivalent to the original.
             #[serde(default)]
             pub equivalent: Vec<Equivalent>,
@@ -75,7 +79,7 @@ subject_keys! {
     equivalence: Equivalence,
     /// Globs of known faulty versions: folders of replacement files, or patch files.
     faults: Vec<String>,
-    /// Files with more [[tests]] and [[equivalent]] entries for this subject.
+    /// Files with more [[tests]], [[properties]] and [[equivalent]] entries for this subject.
     include: Vec<String>,
     /// Globs of what builds and tests may see; one that starts with "!" excludes. Default: ["**"].
     inputs: Vec<String>,
@@ -129,6 +133,117 @@ pub enum Compared {
     Files,
 }
 
+/// One formal property, and the checker that decides it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Property {
+    /// The last part of its id.
+    pub name: String,
+    /// The first part of its id. Default: the checker's name.
+    pub set: Option<String>,
+    pub checker: CheckerName,
+    /// A temporal pattern, for paths, monitor and cbmc.
+    pub pattern: Option<Pattern>,
+    /// The parts of a run on which the pattern must hold. Default: "globally".
+    pub scope: Option<Scope>,
+    /// An event such as "call lock", or a list meaning any of them.
+    pub p: Option<OneOrMore<String>>,
+    /// The pattern's second letter.
+    pub s: Option<OneOrMore<String>>,
+    /// A chain's third letter.
+    pub t: Option<OneOrMore<String>>,
+    /// What a constrained chain forbids between s and t.
+    pub z: Option<OneOrMore<String>>,
+    /// What opens a segment of the scope.
+    pub q: Option<OneOrMore<String>>,
+    /// What closes a segment of the scope.
+    pub r: Option<OneOrMore<String>>,
+    /// How many p bounded-existence allows. Default: 2.
+    pub max: Option<u32>,
+    /// The function at which runs start. Default: "main".
+    pub entry: Option<String>,
+    /// A C file that is checked with the sources and never mutated.
+    pub harness: Option<String>,
+    /// CBMC's bound on loops and recursion.
+    pub unwind: Option<u32>,
+    /// Whether CBMC's safety checks are on. Default: true, or false with a pattern.
+    pub checks: Option<bool>,
+    /// Frama-C's plug-in. Default: "eva".
+    pub analysis: Option<Analysis>,
+    /// What an alarm of Frama-C counts as. Default: "unknown".
+    pub alarms: Option<Alarms>,
+    /// The Promela model for SPIN.
+    pub model: Option<String>,
+    /// The model's LTL claim to check. Default: its first.
+    pub claim: Option<String>,
+    /// SPIN's search depth. Default: 10000.
+    pub depth: Option<u32>,
+    /// More arguments for CBMC, Frama-C or SPIN's verifier.
+    pub flags: Option<Vec<String>>,
+    /// Any analyser. `{sources}`, `{cflags}` and `{program}` are filled in.
+    pub command: Option<Vec<String>>,
+    /// The command's exit statuses, or a regular expression for its output, when the property holds.
+    pub holds: Option<WrittenSign>,
+    /// The same when it is violated.
+    pub violated: Option<WrittenSign>,
+    /// The same when the command cannot tell.
+    pub unknown: Option<WrittenSign>,
+    /// The CPU seconds of one check. Default: 60.
+    pub timeout: Option<f64>,
+    /// The memory of one check, in MiB. Default: 4096.
+    pub memory_mb: Option<u64>,
+    /// How many checks of it may run at once. Default: as many as fit in memory.
+    pub pool: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum CheckerName {
+    Paths,
+    Monitor,
+    Cbmc,
+    FramaC,
+    Spin,
+    Command,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Analysis {
+    Eva,
+    Wp,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Alarms {
+    Unknown,
+    Violated,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected one value, or a list of them")]
+pub enum OneOrMore<T> {
+    One(T),
+    More(Vec<T>),
+}
+
+impl<T> OneOrMore<T> {
+    pub fn as_slice(&self) -> &[T] {
+        match self {
+            OneOrMore::One(one) => std::slice::from_ref(one),
+            OneOrMore::More(more) => more,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected an exit status, a list of them, or a regular expression in quotes")]
+pub enum WrittenSign {
+    Status(OneOrMore<i32>),
+    Output(String),
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Equivalent {
@@ -145,6 +260,8 @@ pub struct Equivalent {
 pub struct Included {
     #[serde(default)]
     pub tests: Vec<Suite>,
+    #[serde(default)]
+    pub properties: Vec<Property>,
     #[serde(default)]
     pub equivalent: Vec<Equivalent>,
 }

@@ -4,12 +4,14 @@ mod draft;
 mod files;
 mod format;
 mod origin;
+mod property;
 mod validate;
 
 pub use draft::draft;
 pub use files::{PathList, hint, is_header};
-pub use format::{Compared, Equivalence, json_schema};
+pub use format::{Alarms, Analysis, Compared, Equivalence, json_schema};
 pub use origin::Origin;
+pub use property::{Checker, Property, Sign};
 
 use crate::model::Operator;
 use bstr::BString;
@@ -46,6 +48,7 @@ pub struct Subject {
     pub equivalence: Equivalence,
     pub allowance: Allowance,
     pub suites: Vec<Suite>,
+    pub properties: Vec<Property>,
     /// The ids of mutants declared equivalent.
     pub equivalent: BTreeSet<String>,
     #[serde(skip)]
@@ -80,6 +83,11 @@ pub enum SuiteKind {
 }
 
 impl Subject {
+    /// Whether anything runs the program. If not, it may be a library.
+    pub fn is_linked(&self) -> bool {
+        !self.suites.is_empty() || self.properties.iter().any(Property::needs_program)
+    }
+
     /// Whether some test would see a change in the line numbers that `assert` prints.
     pub fn compares_stderr(&self) -> bool {
         self.suites.iter().any(

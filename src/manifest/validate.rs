@@ -1,7 +1,10 @@
 //! Checks a manifest's values and fills in the defaults.
 
 use super::files::{from_dir, path_in_flag};
-use super::{Allowance, Compared, Equivalence, Experiment, Origin, PathList, Subject, Suite, SuiteKind, format};
+use super::property::property;
+use super::{
+    Allowance, Checker, Compared, Equivalence, Experiment, Origin, PathList, Subject, Suite, SuiteKind, format,
+};
 use crate::error::{Error, Result};
 use crate::model::Operator;
 use crate::wording::nearest;
@@ -44,7 +47,7 @@ impl Experiment {
         let mut subjects: Vec<Subject> = Vec::new();
         for (index, mut written) in manifest.subject.into_iter().enumerate() {
             let origin = origin.key("subject").item(index);
-            check_name(&written.name, subjects.iter().map(|subject| &subject.name), "subject", &origin)?;
+            check_name(&written.name, subjects.iter().map(|subject| &subject.name), "subject", &origin.key("name"))?;
             if RESERVED_NAMES.contains(&written.name.as_str()) {
                 return Err(origin
                     .key("name")
@@ -57,17 +60,20 @@ impl Experiment {
     }
 }
 
-fn check_name<'a>(name: &str, mut taken: impl Iterator<Item = &'a String>, noun: &str, origin: &Origin) -> Result<()> {
+pub(super) fn check_name<'a>(
+    name: &str,
+    mut taken: impl Iterator<Item = &'a String>,
+    noun: &str,
+    origin: &Origin,
+) -> Result<()> {
     let usable = (1..=200).contains(&name.len())
         && !name.starts_with('.')
         && !name.contains(|c: char| c == '/' || c.is_control());
     if !usable {
         let help = "a name has 1 to 200 bytes, no `/`, and no dot at its start";
-        Err(origin.key("name").error(format!("{name:?} cannot name a {noun}"), help))
+        Err(origin.error(format!("{name:?} cannot name a {noun}"), help))
     } else if taken.any(|other| other == name) {
-        Err(origin
-            .key("name")
-            .error(format!("another {noun} is named `{name}`"), format!("give each {noun} its own name")))
+        Err(origin.error(format!("another {noun} is named `{name}`"), format!("give each {noun} its own name")))
     } else {
         Ok(())
     }
@@ -103,11 +109,13 @@ fn subject(written: format::Subject, folder: &Path, origin: Origin) -> Result<Su
         allowance: allowance(&written, &origin)?,
         name: written.name,
         suites: Vec::new(),
+        properties: Vec::new(),
         equivalent: BTreeSet::new(),
         dir: dir.clone(),
         origin: origin.clone(),
     };
-    add_entries(&mut subject, written.tests, written.equivalent, &origin)?;
+    let own = format::Included { tests: written.tests, properties: written.properties, equivalent: written.equivalent };
+    add_entries(&mut subject, own, &origin)?;
     for (index, file) in written.include.iter().flatten().enumerate() {
         let path = folder.join(dir_name).join(file);
         if !path.is_file() {
@@ -117,24 +125,35 @@ fn subject(written: format::Subject, folder: &Path, origin: Origin) -> Result<Su
                 .error(format!("there is no file `{file}`"), "paths start at the subject's `dir`"));
         }
         let origin = Origin::read(&path)?;
-        let included: format::Included = origin.parse()?;
-        add_entries(&mut subject, included.tests, included.equivalent, &origin)?;
+        add_entries(&mut subject, origin.parse()?, &origin)?;
+    }
+    for property in &subject.properties {
+        if subject.suites.iter().any(|suite| suite.name == property.set) {
+            return Err(property
+                .origin
+                .key("set")
+                .error(format!("a suite is named `{}` too", property.set), "give the set another name"));
+        }
+        if matches!(property.checker, Checker::Monitor) && subject.suites.is_empty() {
+            return Err(property
+                .origin
+                .key("checker")
+                .error("a monitor watches tests, and the subject has none", "`paths` needs no tests"));
+        }
     }
     Ok(subject)
 }
 
-fn add_entries(
-    subject: &mut Subject,
-    suites: Vec<format::Suite>,
-    equivalents: Vec<format::Equivalent>,
-    origin: &Origin,
-) -> Result<()> {
-    for (index, written) in suites.into_iter().enumerate() {
+fn add_entries(subject: &mut Subject, entries: format::Included, origin: &Origin) -> Result<()> {
+    for (index, written) in entries.properties.into_iter().enumerate() {
+        subject.properties.push(property(written, subject, origin.key("properties").item(index))?);
+    }
+    for (index, written) in entries.tests.into_iter().enumerate() {
         let origin = origin.key("tests").item(index);
-        check_name(&written.name, subject.suites.iter().map(|suite| &suite.name), "suite", &origin)?;
+        check_name(&written.name, subject.suites.iter().map(|suite| &suite.name), "suite", &origin.key("name"))?;
         subject.suites.push(suite(written, &subject.dir, origin)?);
     }
-    for (index, entry) in equivalents.iter().enumerate() {
+    for (index, entry) in entries.equivalent.iter().enumerate() {
         let id = entry.mutant.trim().to_lowercase();
         if id.len() != 12 {
             let origin = origin.key("equivalent").item(index).key("mutant");
@@ -176,20 +195,24 @@ fn flags(written: Option<&[String]>, dir: &Path, origin: &Origin) -> Result<Vec<
     Ok(written.iter().map(|flag| portable(flag).unwrap_or_else(|| flag.clone())).collect())
 }
 
-fn refuse_nul<'a>(words: impl IntoIterator<Item = &'a String>, origin: &Origin) -> Result<()> {
+pub(super) fn refuse_nul<'a>(words: impl IntoIterator<Item = &'a String>, origin: &Origin) -> Result<()> {
     match words.into_iter().any(|word| word.contains('\0')) {
         true => Err(origin.error("a program cannot be given a NUL character", "")),
         false => Ok(()),
     }
 }
 
-fn allowance(written: &format::Subject, origin: &Origin) -> Result<Allowance> {
-    let within = |key, value: f64, least: f64, most: f64| match (least..=most).contains(&value) {
+pub(super) fn within(origin: &Origin, key: &'static str, value: f64, least: f64, most: f64) -> Result<f64> {
+    match (least..=most).contains(&value) {
         true => Ok(value),
         false => {
             Err(origin.key(key).error(format!("`{key}` is out of range"), format!("it may be from {least} to {most}")))
         }
-    };
+    }
+}
+
+fn allowance(written: &format::Subject, origin: &Origin) -> Result<Allowance> {
+    let within = |key, value, least, most| within(origin, key, value, least, most);
     let mebibytes = |key, value: u64| within(key, value as f64, 1.0, 1e7).map(|_| value << 20);
     Ok(Allowance {
         steps: within("step_limit", written.step_limit.unwrap_or(100_000) as f64, 1.0, 1e15)? as u64,

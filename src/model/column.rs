@@ -18,12 +18,16 @@ pub enum Verdict {
     Blocked,
     /// Past the limit on memory, output or processes.
     Exhausted,
+    /// A property that holds on the original is violated.
+    Refuted,
+    /// One that the original violates holds.
+    Mended,
 }
 
 use Verdict::*;
 
 impl Verdict {
-    const BY_CODE: [Verdict; 11] = [
+    const BY_CODE: [Verdict; 13] = [
         Undecided,
         Survived,
         OtherStdout,
@@ -35,6 +39,8 @@ impl Verdict {
         OutOfCpu,
         Blocked,
         Exhausted,
+        Refuted,
+        Mended,
     ];
 
     pub fn is_kill(self) -> bool {
@@ -59,6 +65,8 @@ impl Verdict {
             OutOfCpu => "killed: past the CPU limit",
             Blocked => "killed: blocked",
             Exhausted => "killed: past the limit on memory, output or processes",
+            Refuted => "killed: violates the property",
+            Mended => "killed: keeps a property that the original violates",
         }
     }
 }

@@ -1,6 +1,6 @@
 //! All that a run learns about one subject.
 
-use super::{Column, Mutant, Verdict};
+use super::{Answer, Column, Mutant, Pattern, Verdict, spelling};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -16,13 +16,36 @@ pub enum Status {
     Invalid,
 }
 
-/// How a test does on the original program.
+/// How a detector does on the original program.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Baseline {
     Pass,
     /// With the reason.
     Fail(String),
     Flaky,
+    Checked(Answer),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Test,
+    Property { checker: &'static str, pattern: Option<Pattern> },
+}
+
+impl Baseline {
+    /// Whether the detector has a column.
+    pub fn is_usable(&self) -> bool {
+        matches!(self, Baseline::Pass | Baseline::Checked(Answer::Holds | Answer::Violated))
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Baseline::Pass => "pass".to_owned(),
+            Baseline::Fail(_) => "fail".to_owned(),
+            Baseline::Flaky => "flaky".to_owned(),
+            Baseline::Checked(answer) => spelling(answer),
+        }
+    }
 }
 
 pub struct MutantResult {
@@ -36,13 +59,14 @@ pub struct Detector {
     pub id: String,
     /// A short hash of its own definition.
     pub key: String,
+    pub kind: Kind,
     pub set: String,
     pub baseline: Baseline,
     /// The CPU time of one run on the plain original.
     pub cost: Duration,
-    /// By row. Empty unless the baseline is a pass.
+    /// By row. Empty unless the baseline is usable.
     pub verdicts: Arc<Column>,
-    /// By row.
+    /// By row. Empty for a property.
     pub reaches: Arc<FixedBitSet>,
 }
 
@@ -61,7 +85,17 @@ pub struct Matrix {
 impl Matrix {
     /// The detectors that have cells.
     pub fn columns(&self) -> impl Iterator<Item = &Detector> {
-        self.detectors.iter().filter(|detector| detector.baseline == Baseline::Pass)
+        self.detectors.iter().filter(|detector| detector.baseline.is_usable())
+    }
+
+    /// The tests that have cells.
+    pub fn tests(&self) -> impl Iterator<Item = &Detector> {
+        self.columns().filter(|detector| detector.kind == Kind::Test)
+    }
+
+    /// The properties that have cells.
+    pub fn properties(&self) -> impl Iterator<Item = &Detector> {
+        self.columns().filter(|detector| detector.kind != Kind::Test)
     }
 
     /// The mutants that have cells.

@@ -5,10 +5,12 @@ use super::bench::Bench;
 use super::cells::CellCounts;
 use super::diagnosis::undefined_behaviour;
 use super::matrix::Finished;
+use super::properties::{Checked, Verifier, Version};
 use super::trial::{Trial, plain};
 use crate::error::Result;
-use crate::manifest::Subject;
-use crate::model::{Baseline, Mutant, Verdict};
+use crate::manifest::{Checker, Subject};
+use crate::model::{Mutant, Verdict};
+use crate::verify::Detail;
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +26,7 @@ pub struct Audit {
 #[derive(Serialize)]
 pub struct Disagreement {
     pub mutant: String,
+    /// Or a property.
     pub test: String,
     pub fast: Verdict,
     pub reference: Verdict,
@@ -44,10 +47,10 @@ impl Study<'_> {
 }
 
 fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<Audit> {
-    let Finished { matrix, programs, entrants } = finished;
+    let Finished { matrix, programs, entrants, .. } = finished;
     let mutants: Vec<&Mutant> = matrix.rows().map(|result| &result.mutant).collect();
     let columns: Vec<usize> =
-        (0..matrix.detectors.len()).filter(|&index| matrix.detectors[index].baseline == Baseline::Pass).collect();
+        (0..matrix.detectors.len()).filter(|&index| matrix.detectors[index].baseline.is_usable()).collect();
     let fast = |test: usize, mutant: usize| matrix.detectors[test].verdicts.get(mutants[mutant].row);
     let mut sample = draw(mutants.len(), &columns, size, seed);
     let mut killed_only_by_hangs = 0;
@@ -58,10 +61,11 @@ fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<A
             sample.entry(first).or_default().insert(mutant);
         }
     }
+    let cells = sample.values().map(BTreeSet::len).sum();
+    let mut disagreements = audit_properties(finished, &mutants, sample.split_off(&entrants.len()))?;
     let builds =
         programs.build_singly(bench, &sample.values().flatten().map(|&mutant| mutants[mutant].row).collect(), false)?;
-    let cells = sample.values().map(BTreeSet::len).sum();
-    bench.begin("cells on the reference path", cells);
+    bench.begin("cells on the reference path", sample.values().map(BTreeSet::len).sum());
     let try_test = |(&test, chosen): (&usize, &BTreeSet<usize>)| {
         let limits = entrants[test].standing.value.limits_of_mutant(bench.subject);
         let program = |&mutant: &usize| builds[&mutants[mutant].row];
@@ -100,7 +104,66 @@ fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<A
             explanation,
         })
     };
-    Ok(Audit { cells, killed_only_by_hangs, disagreements: differing.par_iter().map(explain).collect::<Result<_>>()? })
+    disagreements.extend(differing.par_iter().map(explain).collect::<Result<Vec<_>>>()?);
+    Ok(Audit { cells, killed_only_by_hangs, disagreements })
+}
+
+/// The built-in checkers take each mutant for all their properties at once, as its build is the main cost.
+fn audit_properties(finished: &Finished, mutants: &[&Mutant], sample: Sample) -> Result<Vec<Disagreement>> {
+    let Finished { programs, entrants, verifier, checked, .. } = finished;
+    let plain = Verifier { plain: true, tests: verifier.tests.clone(), faults: Vec::new(), ..*verifier };
+    let mut groups: BTreeMap<(&str, usize), Vec<(&Checked, BTreeSet<usize>)>> = BTreeMap::new();
+    for (column, chosen) in sample {
+        let fast = &checked[column - entrants.len()];
+        let is_built_in = matches!(fast.property.checker, Checker::Paths | Checker::Monitor);
+        groups
+            .entry((fast.property.checker.name(), if is_built_in { 0 } else { column }))
+            .or_default()
+            .push((fast, chosen));
+    }
+    let mut disagreements = Vec::new();
+    for group in groups.values() {
+        let versions: BTreeSet<Version> =
+            group.iter().flat_map(|(_, chosen)| chosen).map(|&it| Version::Row(mutants[it].row)).collect();
+        let again =
+            plain.decide(&Vec::from_iter(group.iter().map(|(fast, _)| fast.property)), &Vec::from_iter(versions))?;
+        for ((fast, chosen), again) in group.iter().zip(&again) {
+            for (mutant, version) in chosen.iter().map(|&it| (mutants[it], Version::Row(mutants[it].row))) {
+                if fast.verdict(version) == again.verdict(version) {
+                    continue;
+                }
+                let findings = [*fast, again].map(|it| it.findings.get(&version));
+                let watched = findings.iter().flatten().find_map(|it| match it.detail.as_deref()? {
+                    Detail::Test(id) => entrants.iter().position(|entrant| entrant.test.id == *id),
+                    _ => None,
+                });
+                let explanation = match watched {
+                    Some(test) => match undefined_behaviour(verifier.bench, programs, entrants[test].test, mutant.row)?
+                    {
+                        Some(report) => Some(format!("undefined behaviour: {report}")),
+                        None if finished.matrix.detectors[test].verdicts.get(mutant.row).is_cut_off() => {
+                            Some("limit: the two paths cut the watched run off at different points".to_owned())
+                        }
+                        None => None,
+                    },
+                    None => findings
+                        .iter()
+                        .flatten()
+                        .any(|it| it.is_cut_short())
+                        .then(|| "limit: one check was cut short".to_owned()),
+                };
+                let (mutant, test) = (mutant.id.clone(), fast.property.id());
+                disagreements.push(Disagreement {
+                    mutant,
+                    test,
+                    fast: fast.verdict(version),
+                    reference: again.verdict(version),
+                    explanation,
+                });
+            }
+        }
+    }
+    Ok(disagreements)
 }
 
 /// `size` different cells, each as likely as any other, by Floyd's method.

@@ -16,6 +16,7 @@ use crate::wording::some_of;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -63,12 +64,21 @@ pub struct Entrant<'a> {
     pub standing: Item<Standing>,
 }
 
+impl Entrant<'_> {
+    pub fn runs_the_program(&self) -> bool {
+        self.standing.value.reach != Reach::Nothing
+    }
+}
+
 /// The tests that have a standing, by key, and why the others have none. Only a dry run leaves any.
 pub fn establish<'a>(
     bench: &Bench,
     programs: &Programs,
     tests: &'a [Test],
 ) -> Result<(HashMap<Digest, Entrant<'a>>, Missing<'a>)> {
+    if tests.is_empty() {
+        return Ok((HashMap::new(), Missing(Vec::new())));
+    }
     let by_key: HashMap<Digest, &Test> = tests.iter().rev().map(|test| (test.key, test)).collect();
     let known = Mutex::new(HashMap::new());
     let found = |standing: Item<Standing>| {
@@ -93,25 +103,45 @@ pub fn establish<'a>(
 pub struct Missing<'a>(pub Vec<(&'a Test, Vec<String>)>);
 
 impl Missing<'_> {
-    /// Sets a task's state, with the tests grouped by reason. `otherwise` is the reason where nothing changed.
+    /// Sets a task's state from those of the tests that belong to it.
     pub fn mark(&self, bench: &Bench, task: &str, otherwise: &str, belongs: impl Fn(&Test) -> bool) {
-        let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for (test, changes) in self.0.iter().filter(|(test, _)| belongs(test)) {
-            for reason in changes.iter().map(String::as_str).chain(changes.is_empty().then_some(otherwise)) {
-                by_reason.entry(reason).or_default().push(&test.id);
-            }
-        }
-        let state = match (by_reason.is_empty(), bench.make.dry) {
-            (true, _) => State::Cached,
-            (false, true) => State::Stale,
-            (false, false) => State::Computed,
-        };
-        bench.make.mark(
-            task,
-            state,
-            by_reason.iter().map(|(reason, tests)| format!("{reason} ({})", some_of(tests))).collect(),
-        );
+        let own = self.0.iter().filter(|(test, _)| belongs(test));
+        mark_missing(bench, task, otherwise, own.map(|(test, changes)| (&test.id, changes)));
     }
+}
+
+/// Sets a task's state from the detectors that lack results, grouped by what changed, or `otherwise`.
+pub fn mark_missing(
+    bench: &Bench,
+    task: &str,
+    otherwise: &str,
+    missing: impl IntoIterator<Item = (impl Display, impl AsRef<[String]>)>,
+) {
+    let missing = Vec::from_iter(missing);
+    let mut by_reason: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for (id, changes) in missing.iter().map(|(id, changes)| (id, changes.as_ref())) {
+        for reason in changes.iter().map(String::as_str).chain(changes.is_empty().then_some(otherwise)) {
+            by_reason.entry(reason).or_default().push(id);
+        }
+    }
+    let state = match (by_reason.is_empty(), bench.make.dry) {
+        (true, _) => State::Cached,
+        (false, true) => State::Stale,
+        (false, false) => State::Computed,
+    };
+    bench.make.mark(
+        task,
+        state,
+        by_reason.iter().map(|(reason, ids)| format!("{reason} ({})", some_of(ids))).collect(),
+    );
+}
+
+/// Those that pass on the original, in order, each with how many tests run alike.
+pub fn passing<'e>(tests: &[Test], entrants: &'e HashMap<Digest, Entrant<'e>>) -> Vec<(&'e Entrant<'e>, u32)> {
+    let mut alike: HashMap<Digest, u32> = HashMap::new();
+    tests.iter().for_each(|test| *alike.entry(test.key).or_default() += 1);
+    let firsts = tests.iter().filter_map(|test| entrants.get(&test.key).zip(alike.remove(&test.key)));
+    firsts.filter(|(entrant, _)| entrant.standing.value.baseline == Baseline::Pass).collect()
 }
 
 fn measure(bench: &Bench, programs: &Programs, test: &Test, spare_time: Duration) -> Result<Item<Standing>> {

@@ -1,5 +1,6 @@
 //! Cuts many small pieces of work into batches, runs them in parallel, and stores each as it ends.
 
+use super::baselines::Entrant;
 use crate::error::Result;
 use crate::graph::{Item, Ledger};
 use rayon::prelude::*;
@@ -8,12 +9,29 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 /// About what `kill -9` can cost each worker.
-pub const BATCH_TIME: Duration = Duration::from_secs(1);
+const BATCH_TIME: Duration = Duration::from_secs(1);
+
+/// How many runs of a test take about a batch's time.
+pub fn at_once(entrant: &Entrant) -> usize {
+    let standing = &entrant.standing.value;
+    (BATCH_TIME.div_duration_f64(standing.cost + standing.blocked) as usize).clamp(16, 2048)
+}
 
 /// Does every piece, and gives each result to `done`. What is finished is stored even if the rest fails.
 pub fn work_through<P: Sync, T: Serialize + Send>(
     ledger: &Ledger,
     pieces: &[P],
+    work: impl Fn(&P) -> Result<Item<T>> + Sync,
+    done: impl Fn(Item<T>) + Sync,
+) -> Result<()> {
+    work_in_pool(ledger, pieces, usize::MAX, work, done)
+}
+
+/// The same, with at most `pool` pieces under way at once.
+pub fn work_in_pool<P: Sync, T: Serialize + Send>(
+    ledger: &Ledger,
+    pieces: &[P],
+    pool: usize,
     work: impl Fn(&P) -> Result<Item<T>> + Sync,
     done: impl Fn(Item<T>) + Sync,
 ) -> Result<()> {
@@ -36,5 +54,5 @@ pub fn work_through<P: Sync, T: Serialize + Send>(
             }
         }
     };
-    (0..rayon::current_num_threads().min(pieces.len())).into_par_iter().with_max_len(1).try_for_each(worker)
+    (0..rayon::current_num_threads().min(pieces.len()).min(pool)).into_par_iter().with_max_len(1).try_for_each(worker)
 }

@@ -4,12 +4,12 @@ use super::{Study, run_name};
 use crate::compile::Compiler;
 use crate::error::Result;
 use crate::graph::Make;
-use crate::manifest::{Subject, SuiteKind};
+use crate::manifest::{Checker, Subject, SuiteKind};
 use crate::paths::bytes_of;
-use crate::sandbox::{Job, Report, Sandbox, Setup};
+use crate::sandbox::{Job, Report, Sandbox, Setup, Sockets};
 use crate::store::{Inputs, Selection, Snapshot};
 use crate::suite::{self, Test};
-use crate::toolchain;
+use crate::{toolchain, verify};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -17,7 +17,7 @@ use std::sync::Mutex;
 pub struct Survey {
     pub snapshot: Snapshot,
     pub compiler: PathBuf,
-    /// Those that its suites start.
+    /// Those that its suites and properties start.
     pub tools: Vec<PathBuf>,
     selection: Selection,
 }
@@ -27,20 +27,34 @@ pub struct Bench<'a> {
     pub subject: &'a Subject,
     pub make: &'a Make<'a>,
     pub compiler: Compiler<'a>,
-    /// Without and with the network.
-    sandboxes: &'a [Sandbox; 2],
+    /// One for each kind of [`Sockets`].
+    sandboxes: &'a [Sandbox; 3],
     warnings: Mutex<Vec<String>>,
 }
 
 impl Study<'_> {
     pub(super) fn survey(&self, subject: &Subject) -> Result<Survey> {
+        self.survey_with(subject, checkers(subject))
+    }
+
+    /// Only these checkers need be there.
+    pub(super) fn survey_with(
+        &self,
+        subject: &Subject,
+        checkers: impl Iterator<Item = Result<PathBuf>>,
+    ) -> Result<Survey> {
         let own = [&self.cache, &self.results.path].into_iter().filter_map(|folder| folder.canonicalize().ok());
         let selection = subject.selection(own.chain([self.store.folder().to_owned()]).collect());
         let snapshot = self.store.snapshot(&selection)?;
         let compiler = toolchain::require_program("compiler", &subject.compiler, &subject.dir);
         // A slip in the manifest is told before a missing tool.
         let compiler = compiler.or_else(|missing| subject.sources.files(&snapshot).and(Err(missing)))?;
-        Ok(Survey { snapshot, compiler, tools: suite::tools(subject).collect::<Result<_>>()?, selection })
+        Ok(Survey {
+            snapshot,
+            compiler,
+            tools: suite::tools(subject).chain(checkers).collect::<Result<_>>()?,
+            selection,
+        })
     }
 
     /// Freezes the surveyed inputs, and does some work on them.
@@ -52,13 +66,13 @@ impl Study<'_> {
         work: impl FnOnce(&Bench) -> Result<T>,
     ) -> Result<T> {
         let frozen = self.store.freeze(&subject.name, &survey.selection.top, &mut survey.snapshot)?;
-        let setup = |network| Setup {
+        let setup = |sockets| Setup {
             tree: bytes_of(&frozen),
             programs: bytes_of(self.store.blobs()),
             visible: visible_paths(subject, &survey),
-            network,
+            sockets,
         };
-        let sandboxes = [false, true].map(|network| Sandbox::new(setup(network)));
+        let sandboxes = [Sockets::None, Sockets::Local, Sockets::All].map(|sockets| Sandbox::new(setup(sockets)));
         let inputs = Inputs::new(&self.store, survey.snapshot, frozen);
         let make = Make::new(&self.store, &inputs, &run_name(subject, self.reference), dry);
         let compiler = Compiler::new(&make, &sandboxes[0], subject, &survey.compiler, &self.compiles)?;
@@ -76,6 +90,10 @@ impl Study<'_> {
     }
 }
 
+pub fn checkers(subject: &Subject) -> impl Iterator<Item = Result<PathBuf>> {
+    subject.properties.iter().filter_map(|property| verify::tool_of(subject, property).transpose())
+}
+
 /// Whatever the manifest names by an absolute path, in case that lies under `/tmp`.
 fn visible_paths(subject: &Subject, survey: &Survey) -> Vec<bstr::BString> {
     let compiler_env = toolchain::compiler_environment();
@@ -84,6 +102,12 @@ fn visible_paths(subject: &Subject, survey: &Survey) -> Vec<bstr::BString> {
     for suite in &subject.suites {
         words.extend(suite.env.values());
         if let SuiteKind::Command { words: command, .. } = &suite.kind {
+            words.extend(command);
+        }
+    }
+    for property in &subject.properties {
+        words.extend(&property.flags);
+        if let Checker::Command { words: command, .. } = &property.checker {
             words.extend(command);
         }
     }
@@ -103,7 +127,11 @@ impl Bench<'_> {
     }
 
     pub fn run(&self, test: &Test, job: &Job) -> Result<Report> {
-        let sandbox = &self.sandboxes[usize::from(test.network)];
+        self.run_with(if test.network { Sockets::All } else { Sockets::None }, job)
+    }
+
+    pub fn run_with(&self, sockets: Sockets, job: &Job) -> Result<Report> {
+        let sandbox = &self.sandboxes[sockets as usize];
         let report = sandbox.run(job)?;
         self.study.gaps_told.call_once(|| {
             let gaps = sandbox.means().map_or_else(Vec::new, |means| means.gaps());

@@ -1,7 +1,7 @@
 //! Test: decides every cell that the cache lacks.
 
 use super::baselines::{Entrant, Missing, Reach, Switching};
-use super::batches::{BATCH_TIME, work_through};
+use super::batches::{at_once, work_through};
 use super::bench::Bench;
 use super::programs::{Programs, Singles};
 use super::stages;
@@ -173,10 +173,8 @@ fn plain_builds_for_unswitchable(bench: &Bench, programs: &Programs, entrants: &
 
 /// Cuts a test's rows into pieces that each take about a batch's time.
 fn stretches(entrant: &Entrant, rows: &FixedBitSet) -> Vec<Range<usize>> {
-    let standing = &entrant.standing.value;
-    let at_once = BATCH_TIME.as_secs_f64() / (standing.cost + standing.blocked).as_secs_f64();
     let rows: Vec<usize> = rows.ones().collect();
-    rows.chunks((at_once as usize).clamp(16, 2048)).map(|some| some[0]..some[some.len() - 1] + 1).collect()
+    rows.chunks(at_once(entrant)).map(|some| some[0]..some[some.len() - 1] + 1).collect()
 }
 
 fn try_rows(

@@ -3,7 +3,7 @@
 use crate::error::{Doing, Result};
 use crate::manifest::Experiment;
 use crate::paths::bytes_of;
-use crate::sandbox::{Job, Means, Sandbox, Setup};
+use crate::sandbox::{Job, Means, Sandbox, Setup, Sockets};
 use crate::{suite, toolchain};
 use serde::Serialize;
 use std::path::Path;
@@ -43,6 +43,9 @@ pub fn check_machine(experiment: Option<&Experiment>) -> Vec<Check> {
     let here = Path::new(".");
     if experiment.is_none() {
         add("compiler", Health::Missing, located(toolchain::require_program("compiler", "cc", here)));
+        for checker in ["cbmc", "frama-c", "spin"] {
+            add("checker (optional)", Health::Limited, located(toolchain::require_program("checker", checker, here)));
+        }
     }
     for subject in experiment.iter().flat_map(|experiment| &experiment.subjects) {
         add(
@@ -51,6 +54,7 @@ pub fn check_machine(experiment: Option<&Experiment>) -> Vec<Check> {
             located(toolchain::require_program("compiler", &subject.compiler, &subject.dir)),
         );
         suite::tools(subject).for_each(|tool| add("test command", Health::Missing, located(tool)));
+        super::bench::checkers(subject).for_each(|tool| add("checker", Health::Missing, located(tool)));
     }
     add("libclang", Health::Missing, located(toolchain::libclang().map(|library| library.path().to_owned())));
     add(
@@ -74,7 +78,7 @@ fn means() -> Result<Means> {
         tree: bytes_of(empty.path()),
         programs: bytes_of(empty.path()),
         visible: Vec::new(),
-        network: false,
+        sockets: Sockets::None,
     });
     sandbox.run(&Job::default())?;
     Ok(sandbox.means().expect("a job has run"))

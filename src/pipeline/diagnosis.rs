@@ -26,10 +26,8 @@ pub fn undefined_behaviour(bench: &Bench, programs: &Programs, test: &Test, row:
         refuse_memory: false,
         ..limits_of_original(bench.subject)
     };
-    let report = |flavour, launch: Launch, finding: &dyn Fn(&str) -> Option<String>| -> Result<Option<String>> {
-        let Ok(program) =
-            programs.sources.builder.program(stages::SINGLES, &programs.instrumenter.plain(row, flavour))?
-        else {
+    let report = |variant, launch: Launch, finding: &dyn Fn(&str) -> Option<String>| -> Result<Option<String>> {
+        let Ok(program) = programs.sources.builder.program(stages::SINGLES, &variant)? else {
             return Ok(None);
         };
         let outcome = bench
@@ -42,7 +40,7 @@ pub fn undefined_behaviour(bench: &Bench, programs: &Programs, test: &Test, row:
     };
     let mut sanitised = test.launch.clone();
     sanitised.env.push(("ASAN_OPTIONS".into(), "detect_leaks=0:symbolize=0:detect_stack_use_after_return=1".into()));
-    if let Some(found) = report(Flavour::Sanitised, sanitised, &sanitizer_finding)? {
+    if let Some(found) = report(programs.instrumenter.plain(row, Flavour::Sanitised), sanitised, &sanitizer_finding)? {
         return Ok(Some(found));
     }
     let Some(valgrind) = toolchain::find_program("valgrind", &bench.subject.dir).map(bytes_of) else { return Ok(None) };
@@ -51,7 +49,11 @@ pub fn undefined_behaviour(bench: &Bench, programs: &Programs, test: &Test, row:
         .chain(VALGRIND_OPTIONS.map(BString::from))
         .chain([test.launch.executable.clone()]);
     let args = words.chain(test.launch.args[1..].iter().cloned()).collect();
-    report(Flavour::Debuggable, Launch { executable: valgrind, args, ..test.launch.clone() }, &valgrind_finding)
+    report(
+        programs.instrumenter.debuggable(row),
+        Launch { executable: valgrind, args, ..test.launch.clone() },
+        &valgrind_finding,
+    )
 }
 
 fn sanitizer_finding(line: &str) -> Option<String> {

@@ -26,8 +26,8 @@ pub struct FaultCells {
 
 #[derive(Default)]
 pub struct Faults {
-    /// The name and program of each that builds.
-    pub built: Vec<(String, Digest)>,
+    /// Each that builds, with its program.
+    pub built: Vec<(Fault, Digest)>,
     /// By the test's key.
     pub cells: HashMap<Digest, FaultCells>,
 }
@@ -37,6 +37,9 @@ pub fn try_faults(bench: &Bench, programs: &Programs, entrants: &[&Entrant]) -> 
         return Ok(Faults::default());
     }
     let built = build(bench, programs)?;
+    if bench.subject.suites.is_empty() {
+        return Ok(Faults { built, cells: HashMap::new() });
+    }
     let cells: HashMap<Digest, Mutex<FaultCells>> =
         entrants.iter().map(|entrant| (entrant.test.key, Mutex::default())).collect();
     let found = |item: Item<FaultCells>| {
@@ -77,7 +80,7 @@ pub fn try_faults(bench: &Bench, programs: &Programs, entrants: &[&Entrant]) -> 
     Ok(Faults { built, cells: cells.into_iter().map(|(key, cells)| (key, cells.into_inner().unwrap())).collect() })
 }
 
-fn build(bench: &Bench, programs: &Programs) -> Result<Vec<(String, Digest)>> {
+fn build(bench: &Bench, programs: &Programs) -> Result<Vec<(Fault, Digest)>> {
     let original = &programs.sources.builder;
     let faults = Fault::read_all(&programs.sources.faults, original)?;
     let with_fault = |recipe: Recipe, fault: &Fault| recipe.with(format!("the fault {}", fault.name), &fault.files);
@@ -90,7 +93,7 @@ fn build(bench: &Bench, programs: &Programs) -> Result<Vec<(String, Digest)>> {
     let mut built = Vec::new();
     for (fault, build) in faults.into_iter().zip(builds) {
         match build {
-            Ok(program) => built.push((fault.name, program)),
+            Ok(program) => built.push((fault, program)),
             Err(messages) => bench.warn(format!(
                 "the fault {} does not build, and is left out: {}",
                 fault.name,
@@ -98,9 +101,10 @@ fn build(bench: &Bench, programs: &Programs) -> Result<Vec<(String, Digest)>> {
             )),
         }
     }
-    let idle: Vec<&String> = built.iter().filter(|(_, it)| *it == programs.original).map(|(name, _)| name).collect();
+    let idle: Vec<&String> =
+        built.iter().filter(|(_, it)| *it == programs.original).map(|(fault, _)| &fault.name).collect();
     if !idle.is_empty() {
-        bench.warn(format!("no test can find a fault that builds to the original program: {}", some_of(&idle)));
+        bench.warn(format!("nothing can find a fault that builds to the original program: {}", some_of(&idle)));
     }
     Ok(built)
 }

@@ -4,13 +4,14 @@ use super::Study;
 use super::bench::Bench;
 use super::cells::CellCounts;
 use super::matrix::Finished;
+use super::properties::Version;
 use super::sources::{Sources, does_not_build};
 use super::stages;
 use super::trial::{limits_for_mutant, limits_of_original, plain};
 use crate::compile::{Variant, first_error};
 use crate::error::{Error, Result};
 use crate::manifest::Subject;
-use crate::model::{Mutant, Status, Verdict};
+use crate::model::{Counterexample, Mutant, Status, Verdict};
 use crate::sandbox::{Job, Outcome};
 use crate::suite::Test;
 use crate::text;
@@ -29,7 +30,12 @@ pub struct Fate {
     pub status: Status,
     pub duplicate_of: Option<String>,
     pub reached_by: usize,
+    /// Tests and properties.
     pub killers: Vec<(String, Verdict)>,
+    /// By the properties' ids.
+    pub counterexamples: Vec<(String, Counterexample)>,
+    /// The properties that cannot tell, each with why.
+    pub undecided: Vec<(String, String)>,
 }
 
 /// One test, run on plain builds of the original and of a mutant.
@@ -49,9 +55,19 @@ impl Study<'_> {
         })
     }
 
-    /// Nothing if no mutant's id starts with `id`. Only a `test` makes it build and run anything.
+    /// Nothing if no mutant's id starts with `id`. Only a `test` or a counterexample makes it run anything.
     pub fn inspect(&self, subject: &Subject, id: &str, test: Option<&str>) -> Result<Option<Inspection>> {
-        self.at_bench(subject, self.survey(subject)?, test.is_none(), |bench| {
+        let found = self.look_at(subject, id, test, test.is_none())?;
+        let mut killers = found.iter().flat_map(|found| &found.fate).flat_map(|fate| &fate.killers);
+        if killers.any(|(_, how)| *how == Verdict::Refuted) {
+            self.look_at(subject, id, None, false)
+        } else {
+            Ok(found)
+        }
+    }
+
+    fn look_at(&self, subject: &Subject, id: &str, test: Option<&str>, dry: bool) -> Result<Option<Inspection>> {
+        self.at_bench(subject, self.survey(subject)?, dry, |bench| {
             let sources = Sources::read(bench)?;
             let mutant = match sources
                 .catalogue
@@ -82,19 +98,32 @@ impl Study<'_> {
 }
 
 fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate>> {
-    if bench.subject.suites.is_empty() {
+    if bench.subject.suites.is_empty() && bench.subject.properties.is_empty() {
         return Ok(None);
     }
-    let found =
-        bench.work_out(sources, &bench.find_tests()?, &mut CellCounts::default(), |Finished { matrix, .. }| {
+    let found = bench.work_out(
+        sources,
+        &bench.find_tests()?,
+        &mut CellCounts::default(),
+        |Finished { matrix, verifier, checked, .. }| {
+            let (version, mut counterexamples) = (Version::Row(mutant.row), Vec::new());
+            for checked in checked.iter().filter(|it| !bench.make.dry && it.verdict(version) == Verdict::Refuted) {
+                counterexamples.extend(verifier.explain(checked, version)?.map(|found| (checked.property.id(), found)));
+            }
+            let undecided = checked
+                .iter()
+                .filter_map(|it| Some((it.property.id(), it.findings.get(&version)?.reason()?.to_owned())));
             let verdicts = matrix.columns().map(|test| (test.id.clone(), test.verdicts.get(mutant.row)));
             Ok(matrix.mutants.iter().find(|result| result.mutant.id == mutant.id).map(|result| Fate {
                 status: result.status,
                 duplicate_of: result.duplicate_of.clone(),
-                reached_by: matrix.columns().filter(|test| test.reaches[mutant.row]).count(),
+                reached_by: matrix.tests().filter(|test| test.reaches[mutant.row]).count(),
                 killers: verdicts.filter(|(_, verdict)| verdict.is_kill()).collect(),
+                counterexamples,
+                undecided: undecided.collect(),
             }))
-        });
+        },
+    );
     if let Err(Error::Pending) = found {
         bench.study.break_seal(bench.subject);
         return Ok(None);

@@ -1,37 +1,40 @@
 //! Takes one subject through all the stages, and aggregates what they give.
 
-use super::baselines::{self, Entrant, Reach};
+use super::baselines::{self, Entrant};
 use super::bench::Bench;
 use super::cells::{self, CellCounts, Decided};
 use super::faults::{self, Faults};
 use super::programs::Programs;
+use super::properties::{Checked, Grounds, Verifier, Version};
 use super::sources::Sources;
 use super::statuses;
 use crate::bounds::CELLS;
+use crate::compile::Fault;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::model::{Baseline, Column, Detector, FaultResult, Matrix};
-use crate::paths::as_path;
-use crate::sandbox::{Depth, Place};
+use crate::manifest::Property;
+use crate::model::{Answer, Baseline, Column, Detector, FaultResult, Kind, Matrix};
 use crate::suite::{self, Test};
-use crate::wording::{count, some_of};
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// A finished subject, with what an audit needs to run its cells again.
 pub struct Finished<'a> {
     pub matrix: Matrix,
     pub programs: &'a Programs<'a>,
-    /// For each of the matrix's detectors.
+    /// For each of the matrix's tests, which come first among its detectors.
     pub entrants: Vec<&'a Entrant<'a>>,
+    pub verifier: Verifier<'a>,
+    /// For each of its properties.
+    pub checked: Vec<Checked<'a>>,
 }
 
 impl Bench<'_> {
     pub fn find_tests(&self) -> Result<Vec<Test>> {
-        if self.subject.suites.is_empty() {
-            let help = "add a [[subject.tests]] table with `name`, and `universe` or `command`";
+        if self.subject.suites.is_empty() && self.subject.properties.is_empty() {
+            let help = "add a [[subject.tests]] table with `name`, and `universe` or `command`; or a [[subject.properties]] table";
             return Err(self.subject.origin.error(format!("the subject `{}` has no tests", self.subject.name), help));
         }
         suite::find_tests(self.subject, self.make.inputs)
@@ -45,15 +48,16 @@ impl Bench<'_> {
         counts: &mut CellCounts,
         then: impl FnOnce(Finished) -> Result<T>,
     ) -> Result<T> {
-        let most = (sources.chosen().count() as u64).saturating_mul(tests.len() as u64);
+        let most =
+            (sources.chosen().count() as u64).saturating_mul((tests.len() + self.subject.properties.len()) as u64);
         CELLS.check(most, format_args!("the subject `{}`", self.subject.name))?;
         *counts = CellCounts { total: most, cached: 0, computed: most };
+        let properties: Vec<&Property> = self.subject.properties.iter().collect();
+        let grounds = Grounds::lay(self, sources, &properties)?;
         let programs = Programs::build(self, sources)?;
         let (entrants, new) = baselines::establish(self, &programs, tests)?;
-        let mut seen = HashSet::new();
-        let passing = tests.iter().filter(|test| seen.insert(test.key)).filter_map(|test| entrants.get(&test.key));
-        let passing: Vec<&Entrant> =
-            passing.filter(|entrant| entrant.standing.value.baseline == Baseline::Pass).collect();
+        let mut usable = baselines::passing(tests, &entrants);
+        let passing: Vec<&Entrant> = usable.iter().map(|(entrant, _)| *entrant).collect();
         self.check_suites(tests, |test| {
             entrants.get(&test.key).map(|entrant| entrant.standing.value.baseline.clone())
         })?;
@@ -71,7 +75,26 @@ impl Bench<'_> {
         let baselines: Vec<Option<Baseline>> = tests.iter().map(baseline).collect();
         *counts = count_cells(sources, tests, &baselines, &decided);
         self.check_suites(tests, baseline)?;
-        let faults = faults?;
+        usable.retain(|(entrant, _)| baseline(entrant.test) == Some(Baseline::Pass));
+        let built = faults.iter().flat_map(|faults| &faults.built);
+        let verifier = Verifier {
+            bench: self,
+            sources,
+            grounds: &grounds,
+            instrumenter: &programs.instrumenter,
+            programs: Some(&programs),
+            tests: usable,
+            faults: built.collect(),
+            plain: self.reference(),
+        };
+        let rows: Vec<usize> = sources.chosen().map(|it| it.row).filter(|row| !decided.invalid.contains(row)).collect();
+        let versions =
+            rows.iter().map(|&row| Version::Row(row)).chain(verifier.faults.iter().map(|it| Version::of_fault(it)));
+        let versions = Vec::from_iter(BTreeSet::from_iter(versions));
+        let checked = verifier.decide(&properties, &versions)?;
+        let is_waiting = |it: &Checked| self.make.dry && !new.0.is_empty() && it.property.checker.name() == "monitor";
+        checked.iter().filter(|it| it.is_usable()).for_each(|it| *counts += count_checks(&rows, it, is_waiting(it)));
+        let faults = faults.as_ref().map_err(Error::clone)?;
         if self.make.graph().is_stale() {
             return Err(Error::Pending);
         }
@@ -80,18 +103,18 @@ impl Bench<'_> {
         self.warn_of_tests_left_out(tests, &baselines);
         self.warn_of_unseen_files(&entrants);
         self.warn_of_idle_tests(&passing);
-        let matrix = self.aggregate(&programs, tests, &entrants, baselines, decided, faults)?;
-        then(Finished { matrix, programs: &programs, entrants })
+        verifier.warn_of(&checked, &versions)?;
+        let matrix = self.aggregate(&programs, (tests, &entrants, baselines), decided, &checked, faults)?;
+        then(Finished { matrix, programs: &programs, entrants, verifier, checked })
     }
 
     fn aggregate(
         &self,
         programs: &Programs,
-        tests: &[Test],
-        entrants: &[&Entrant],
-        baselines: Vec<Baseline>,
+        (tests, entrants, baselines): (&[Test], &[&Entrant], Vec<Baseline>),
         decided: Decided,
-        faults: Faults,
+        checked: &[Checked],
+        faults: &Faults,
     ) -> Result<Matrix> {
         let by_key: HashMap<Digest, &Entrant> = entrants.iter().map(|&entrant| (entrant.test.key, entrant)).collect();
         let with_reach = |(key, cells): (Digest, cells::Cells)| {
@@ -107,103 +130,29 @@ impl Bench<'_> {
             let (verdicts, reaches) =
                 columns.get(&test.key).filter(|_| baseline == Baseline::Pass).cloned().unwrap_or_default();
             let (id, key, set) = (test.id.clone(), test.definition.short(), test.suite.clone());
-            Detector { id, key, set, baseline, cost: entrant.standing.value.cost, verdicts, reaches }
+            Detector { id, key, kind: Kind::Test, set, baseline, cost: entrant.standing.value.cost, verdicts, reaches }
         };
-        let detectors: Vec<Detector> = tests.iter().zip(entrants).zip(baselines).map(detector).collect();
-        let usable = || tests.iter().zip(&detectors).filter(|(_, detector)| detector.baseline == Baseline::Pass);
-        let fault = |(name, program): &(String, Digest)| FaultResult {
-            name: name.clone(),
-            verdicts: usable().map(|(test, _)| faults.cells[&test.key].verdicts[program]).collect(),
+        let mut detectors: Vec<Detector> = tests.iter().zip(entrants).zip(baselines).map(detector).collect();
+        detectors.par_extend(checked.par_iter().map(|it| property_column(it, programs.sources.catalogue.rows.len())));
+        let fault = |built @ (fault, program): &(Fault, Digest)| {
+            let usable = tests.iter().zip(&detectors).filter(|(_, detector)| detector.baseline.is_usable());
+            let by_tests = usable.map(|(test, _)| faults.cells[&test.key].verdicts[program]);
+            let by_properties =
+                checked.iter().filter(|it| it.is_usable()).map(|it| it.verdict(Version::of_fault(built)));
+            FaultResult { name: fault.name.clone(), verdicts: by_tests.chain(by_properties).collect() }
         };
         let faults = faults.built.iter().map(fault).collect();
-        let mutants = statuses::settle(
-            self,
-            programs,
-            &usable().map(|(_, detector)| detector).collect::<Vec<_>>(),
-            &decided.invalid,
-        )?;
+        let columns: Vec<&Detector> = detectors.iter().filter(|detector| detector.baseline.is_usable()).collect();
+        if columns.is_empty() {
+            let reasons =
+                checked.iter().filter_map(|it| Some(format!("\n  {}: {}", it.property.id(), it.baseline()?.reason()?)));
+            return Err(Error::Setup(format!(
+                "every property is unknown on the original:{}",
+                reasons.collect::<String>()
+            )));
+        }
+        let mutants = statuses::settle(self, programs, &columns, &decided.invalid)?;
         Ok(Matrix { mutants, detectors, faults })
-    }
-
-    /// A test without a baseline yet may still turn out usable.
-    fn check_suites(&self, tests: &[Test], baseline: impl Fn(&Test) -> Option<Baseline>) -> Result<()> {
-        for suite in tests.chunk_by(|a, b| a.suite == b.suite) {
-            if suite.iter().all(|test| baseline(test).is_some_and(|baseline| baseline != Baseline::Pass)) {
-                let why = if let Some(Baseline::Fail(reason)) = baseline(&suite[0]) {
-                    format!("fails on the original: {reason}")
-                } else {
-                    "is flaky".to_owned()
-                };
-                return Err(Error::Setup(format!(
-                    "the suite `{}` has no usable test; {} {why}",
-                    suite[0].suite, suite[0].id
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    /// A suite that builds its own program, or runs an installed one, would let every mutant survive.
-    fn check_reach(&self, tests: &[Test], entrants: &HashMap<Digest, Entrant>) -> Result<()> {
-        let is_idle = |test: &Test| {
-            entrants
-                .get(&test.key)
-                .map(|it| &it.standing.value)
-                .is_some_and(|it| it.reach == Reach::Nothing || it.baseline != Baseline::Pass)
-        };
-        match tests.chunk_by(|a, b| a.suite == b.suite).find(|suite| suite.iter().all(is_idle)) {
-            Some(suite) => Err(Error::Setup(format!(
-                "the suite `{}` has no usable test: none runs the program, so none could kill a mutant; a test must start `{{program}}`, which a script also finds in $MUTMAKE_PROGRAM",
-                suite[0].suite
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    fn warn_of_tests_left_out(&self, tests: &[Test], baselines: &[Baseline]) {
-        let with = |wanted: fn(&Baseline) -> bool| -> Vec<&String> {
-            tests.iter().zip(baselines).filter(|(_, it)| wanted(it)).map(|(test, _)| &test.id).collect()
-        };
-        let (failing, flaky) = (with(|it| matches!(it, Baseline::Fail(_))), with(|it| *it == Baseline::Flaky));
-        if let Some(Baseline::Fail(reason)) = baselines.iter().find(|it| matches!(it, Baseline::Fail(_))) {
-            self.warn(format!(
-                "{} left out for failing on the original: {} ({}{reason})",
-                count(failing.len(), "test"),
-                some_of(&failing),
-                if failing.len() > 1 { "the first: " } else { "" }
-            ));
-        }
-        if !flaky.is_empty() {
-            self.warn(format!(
-                "{} left out as flaky, since the original's outcome varies: {}",
-                count(flaky.len(), "test"),
-                some_of(&flaky)
-            ));
-        }
-    }
-
-    fn warn_of_idle_tests(&self, passing: &[&Entrant]) {
-        let idle = passing.iter().filter(|entrant| entrant.standing.value.reach == Reach::Nothing);
-        let idle: Vec<&String> = idle.map(|entrant| &entrant.test.id).collect();
-        if !idle.is_empty() {
-            self.warn(format!("a test that never starts `{{program}}` kills nothing: {}", some_of(&idle)));
-        }
-    }
-
-    /// A test that misses a file for want of `inputs` fails in the same way on every mutant.
-    fn warn_of_unseen_files(&self, entrants: &[&Entrant]) {
-        let snapshot = &self.make.inputs.snapshot;
-        let accesses = entrants.iter().flat_map(|entrant| &entrant.standing.reads).map(|read| &read.access);
-        let paths: BTreeSet<_> =
-            accesses.filter(|it| it.place == Place::Tree && it.depth == Depth::Lookup).map(|it| &it.path).collect();
-        let missed = paths.into_iter().filter(|path| snapshot.find(path).is_none()).map(|path| snapshot.shown(path));
-        let unseen: Vec<_> = missed.filter(|path| self.subject.dir.join(as_path(path)).is_file()).collect();
-        if !unseen.is_empty() {
-            self.warn(format!(
-                "tests looked for files that exist but are not among `inputs`, and did not find them: {}",
-                some_of(&unseen)
-            ));
-        }
     }
 }
 
@@ -223,4 +172,27 @@ fn count_cells(sources: &Sources, tests: &[Test], baselines: &[Option<Baseline>]
             CellCounts { total: rows.len() as u64, cached: (rows.len() - computed) as u64, computed: computed as u64 };
     }
     counts
+}
+
+fn count_checks(rows: &[usize], checked: &Checked, is_waiting: bool) -> CellCounts {
+    let computed = rows.iter().filter(|&&row| is_waiting || checked.lacked.contains(&Version::Row(row))).count() as u64;
+    CellCounts { total: rows.len() as u64, cached: rows.len() as u64 - computed, computed }
+}
+
+fn property_column(checked: &Checked, rows: usize) -> Detector {
+    let (property, mut verdicts) = (checked.property, Column::undecided(rows));
+    (0..rows).for_each(|row| verdicts.set(row, checked.verdict(Version::Row(row))));
+    Detector {
+        id: property.id(),
+        key: property.definition().short(),
+        kind: Kind::Property {
+            checker: property.checker.name(),
+            pattern: property.temporal.as_ref().map(|it| it.pattern),
+        },
+        set: property.set.clone(),
+        baseline: Baseline::Checked(checked.baseline().map_or(Answer::Unknown, |finding| finding.answer)),
+        cost: checked.cost(),
+        verdicts: Arc::new(verdicts),
+        reaches: Arc::default(),
+    }
 }

@@ -1,6 +1,6 @@
 //! Turns an experiment into tasks. Only this module knows the order of the stages:
 //!
-//! scan → parse → mutate → compile → baseline → test → equivalence → aggregate
+//! scan → parse → mutate → compile → baseline → test → verify → equivalence → aggregate
 
 mod audit;
 mod baselines;
@@ -13,16 +13,19 @@ mod faults;
 mod inspect;
 mod matrix;
 mod programs;
+mod properties;
 mod seal;
 mod sources;
 mod stages;
 mod statuses;
 mod trial;
+mod usability;
 
 pub use audit::Audit;
 pub use cells::CellCounts;
 pub use checkup::{Health, check_machine};
 pub use inspect::{Comparison, Fate, Inspection};
+pub use properties::Checkup;
 pub use seal::{Plan, Update};
 
 use crate::error::{Doing, Error, Result};
@@ -50,6 +53,8 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     pub out: Option<PathBuf>,
     pub reference: bool,
+    /// Whether to check again where a checker crashed or met a limit.
+    pub retry: bool,
     /// Whether to make the cache if there is none. Commands that only ask leave no trace.
     pub keep_cache: bool,
 }
@@ -61,6 +66,7 @@ pub struct Study<'a> {
     /// How many commands of a compiler have been started.
     pub compiles: AtomicU64,
     reference: bool,
+    retry: bool,
     observer: &'a dyn Observer,
     cache: PathBuf,
     store: Store,
@@ -84,6 +90,7 @@ impl<'a> Study<'a> {
             results,
             compiles,
             reference: options.reference,
+            retry: options.retry,
             observer,
             cache,
             store,

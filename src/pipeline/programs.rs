@@ -49,13 +49,17 @@ impl<'a> Programs<'a> {
         if builder.units.iter().any(|unit| unit.counts_expansions) {
             of_rows.fill(None);
         }
+        let has_tests = !bench.subject.suites.is_empty();
         let schemata =
             || (!bench.reference()).then(|| Schemata::build(builder, &instrumenter, stages::SCHEMATA)).transpose();
-        let (probes, schemata) = rayon::join(|| builder.program(stages::PROBES, &probed), schemata);
+        let (probes, schemata) =
+            rayon::join(|| has_tests.then(|| builder.program(stages::PROBES, &probed)).transpose(), schemata);
         let or_warn = |consequence: &str, messages: String| {
             bench.warn(format!("the instrumented sources do not build, so {consequence}: {}", first_error(&messages)));
         };
-        let probes = probes?.map_err(|messages| or_warn("every test counts as reaching every mutant", messages)).ok();
+        let probes = probes?.and_then(|built| {
+            built.map_err(|messages| or_warn("every test counts as reaching every mutant", messages)).ok()
+        });
         let probes = probes.map(|program| Probes { program, count, of_rows });
         let schemata = schemata?
             .and_then(|built| built.map_err(|messages| or_warn("each mutant gets a build of its own", messages)).ok());
@@ -79,7 +83,7 @@ impl<'a> Programs<'a> {
             recipe,
         };
         let alone = sources.chosen().map(|mutant| mutant.row).filter(|&row| !programs.switches(row)).collect();
-        programs.singles = programs.build_singly(bench, &alone, programs.schemata.is_some())?;
+        programs.singles = programs.build_singly(bench, &alone, programs.schemata.is_some() && has_tests)?;
         Ok(programs)
     }
 

@@ -7,6 +7,7 @@ use super::cells::CellCounts;
 use super::matrix::Finished;
 use super::sources::Sources;
 use super::{Study, run_name, stages};
+use crate::analysis::undecided_cells;
 use crate::compile::Compiler;
 use crate::digest::Digest;
 use crate::error::{Doing, Error, Result};
@@ -42,12 +43,13 @@ impl Study<'_> {
     pub fn update(&self, subject: &Subject) -> Result<Update> {
         let survey = self.survey(subject)?;
         let tools: Vec<_> = survey.tools.iter().map(bytes_of).collect();
-        let recipe = Recipe::new("seal", 1).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
+        let recipe = Recipe::new("seal", 2).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
         let note = self.seal_name(subject);
         let holds = |seal: &Seal| {
             let is_on_disk = |&(table, digest): &(Table, Digest)| self.digest_on_disk(subject, table) == Some(digest);
-            seal.key == key(&survey.snapshot)
+            !self.retry
+                && seal.key == key(&survey.snapshot)
                 && self.store.host_reads_hold(&seal.host_reads)
                 && seal.tables.iter().all(is_on_disk)
         };
@@ -59,15 +61,16 @@ impl Study<'_> {
         }
         self.at_bench(subject, survey, false, |bench| {
             let mut cells = CellCounts::default();
-            let seal = bench.all_stages(&mut cells, |Finished { matrix, .. }| {
+            let (seal, is_complete) = bench.all_stages(&mut cells, |Finished { matrix, .. }| {
                 let write = |&table: &Table| Ok((table, self.results.write_table(&subject.name, table, &matrix)?));
                 let tables = Table::ALL.iter().map(write).collect::<Result<_>>()?;
                 let (inputs, summary) = (bench.make.inputs, Summary::of(&matrix, self.reference, bench.warnings()));
-                Ok(Seal { key: key(&inputs.snapshot), host_reads: inputs.host_reads(), tables, summary })
+                let seal = Seal { key: key(&inputs.snapshot), host_reads: inputs.host_reads(), tables, summary };
+                Ok((seal, undecided_cells(&matrix, matrix.tests()) == 0))
             })?;
             bench.make.finish();
-            // A cell without a verdict is tried again by the next run.
-            if seal.summary.undecided_cells == 0 {
+            // A test's cell without a verdict is tried again by the next run.
+            if is_complete {
                 self.store.put_note(&note, &seal)?;
             }
             Ok(Update { summary: seal.summary, cells })

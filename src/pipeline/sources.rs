@@ -177,12 +177,13 @@ fn parse(bench: &Bench, unit: &Unit, mutated: &[BString]) -> Result<Parsed> {
             &project,
             &wanted,
         )?;
-        Ok(Made {
-            value,
-            accesses: vec![Access::lookup(Place::Host, bytes_of(toolchain::libclang()?.path()))],
-            blobs: Vec::new(),
-        })
+        Ok(Made { value, accesses: vec![libclang_access()?], blobs: Vec::new() })
     })
+}
+
+/// What anything that is parsed depends on.
+pub fn libclang_access() -> Result<Access> {
+    Ok(Access::lookup(Place::Host, bytes_of(toolchain::libclang()?.path())))
 }
 
 /// One tree for each declaration, although a header is parsed with every unit that includes it.

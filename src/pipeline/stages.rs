@@ -2,7 +2,7 @@
 
 use crate::compile::Compiler;
 use crate::graph::Make;
-use crate::manifest::{Equivalence, Subject};
+use crate::manifest::{Checker, Equivalence, Subject};
 use bstr::BString;
 
 pub const MUTATE: &str = "mutate";
@@ -13,6 +13,8 @@ pub const SINGLES: &str = "compile single mutants";
 pub const BASELINE: &str = "run the tests on the original";
 pub const FAULT_BUILDS: &str = "compile the faults";
 pub const FAULT_TESTS: &str = "test the faults";
+pub const OUTLINES: &str = "outline the control flow";
+pub const WOVEN: &str = "compile for the monitors";
 pub const EQUIVALENCE: &str = "compare compiled code";
 pub const AGGREGATE: &str = "aggregate";
 
@@ -26,6 +28,10 @@ pub fn parse(unit: &BString) -> String {
 
 pub fn test(suite: &str) -> String {
     format!("test {suite}")
+}
+
+pub fn verify(set: &str) -> String {
+    format!("verify {set}")
 }
 
 /// Declares every task that may be needed, so that a dry run can show what waits behind a stale one.
@@ -42,17 +48,33 @@ pub fn declare(
     parsed.iter().for_each(|unit| make.declare(&parse(unit), &[scan(unit)]));
     make.declare(MUTATE, &parsed.iter().map(|unit| parse(unit)).collect::<Vec<_>>());
     make.declare(ORIGINAL, &scans);
-    let instrumented: &[&str] = if reference { &[PROBES] } else { &[PROBES, SCHEMATA] };
+    let has_tests = !subject.suites.is_empty();
+    let instrumented = Vec::from_iter(has_tests.then_some(PROBES).into_iter().chain((!reference).then_some(SCHEMATA)));
     instrumented.iter().chain(&[SINGLES]).for_each(|build| make.declare(build, &[MUTATE]));
-    make.declare(BASELINE, &[&[ORIGINAL], instrumented].concat());
+    let built = [&[ORIGINAL], &instrumented[..]].concat();
     let mut last: Vec<String> = subject.suites.iter().map(|suite| test(&suite.name)).collect();
+    if has_tests {
+        make.declare(BASELINE, &built);
+    }
     last.iter().for_each(|test| make.declare(test, &[BASELINE, SINGLES]));
+    for property in &subject.properties {
+        make.declare(OUTLINES, &[MUTATE]);
+        make.declare(&verify(&property.set), &[&built[..], &[OUTLINES, SINGLES]].concat());
+        if matches!(property.checker, Checker::Monitor) {
+            make.declare(WOVEN, &[OUTLINES, BASELINE]);
+            make.declare(&verify(&property.set), &[WOVEN]);
+        }
+        last.push(verify(&property.set));
+    }
     if subject.equivalence == Equivalence::Compiler {
         make.declare(EQUIVALENCE, &last);
         last = vec![EQUIVALENCE.to_owned()];
     }
     if has_faults {
         make.declare(FAULT_BUILDS, &scans);
+        subject.properties.iter().for_each(|property| make.declare(&verify(&property.set), &[FAULT_BUILDS]));
+    }
+    if has_faults && has_tests {
         make.declare(FAULT_TESTS, &[FAULT_BUILDS, BASELINE]);
         last.push(FAULT_TESTS.to_owned());
     }

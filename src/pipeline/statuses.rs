@@ -6,7 +6,7 @@ use super::stages;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Equivalence;
-use crate::model::{Detector, Mutant, MutantResult, Status};
+use crate::model::{Detector, Kind, Mutant, MutantResult, Status};
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -27,8 +27,10 @@ pub fn settle(
     let sources = programs.sources;
     let mut reached = FixedBitSet::with_capacity(sources.catalogue.rows.len());
     columns.iter().for_each(|column| reached.union_with(&column.reaches));
-    let is_killed =
-        |mutant: &Mutant| reached[mutant.row] && columns.iter().any(|column| column.verdicts.get(mutant.row).is_kill());
+    let is_killed = |mutant: &Mutant| {
+        let mut may_kill = columns.iter().filter(|column| reached[mutant.row] || column.kind != Kind::Test);
+        may_kill.any(|column| column.verdicts.get(mutant.row).is_kill())
+    };
     let alive: BTreeMap<usize, &Mutant> = sources
         .chosen()
         .filter(|mutant| !invalid.contains(&mutant.row) && !is_killed(mutant))
@@ -55,7 +57,7 @@ pub fn settle(
             (false, _) => Status::Killed,
             (true, Some(Code::Original)) => Status::Equivalent,
             _ if declared.contains(&mutant.row) => Status::Equivalent,
-            _ if reached[mutant.row] => Status::Survived,
+            _ if reached[mutant.row] || bench.subject.suites.is_empty() => Status::Survived,
             _ => Status::Unreached,
         };
         (
@@ -79,7 +81,7 @@ pub fn settle(
                 "the manifest calls {id} equivalent, but there is no such mutant; its function may have been edited"
             ));
         } else if results.iter().any(|result| result.mutant.id == *id && result.status == Status::Killed) {
-            bench.warn(format!("the manifest calls {id} equivalent, but a test kills it; the kill stands"));
+            bench.warn(format!("the manifest calls {id} equivalent, but it is killed; the kill stands"));
         }
     }
     Ok(results)

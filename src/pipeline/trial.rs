@@ -7,7 +7,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Subject;
 use crate::model::Verdict;
-use crate::sandbox::{Access, Ending, Limits, Outcome, Run, Start};
+use crate::sandbox::{Access, Ending, Job, Limits, Outcome, Run, Start};
 use crate::store::Read;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use std::time::Duration;
 
 /// A mutant may take this many times the original's steps or time, beyond a floor.
 const SLOWDOWN: u32 = 10;
-const LEAST_CPU: Duration = Duration::from_millis(500);
+const LEAST_CPU: Duration = Duration::from_millis(250);
 const LEAST_BLOCKED: Duration = Duration::from_secs(1);
 /// So that the clock leaves room for a raised step limit.
 const TIME_PER_STEP: f64 = 50e-9;
@@ -74,15 +74,21 @@ impl<'a> Trial<'a> {
     /// drifts, with the time of day for one, would otherwise kill everything.
     pub fn judge(&mut self, runs: &[Run], witness: &Run) -> Result<Vec<Verdict>> {
         let all: Vec<Run> = runs.chunks(WITNESS_EVERY).flat_map(|some| some.iter().chain([witness])).cloned().collect();
-        let mut verdicts = Vec::new();
-        for (outcome, run) in self.run(all.clone())?.into_iter().zip(all) {
-            let outcome =
-                if needs_confirming(&outcome) { self.run(vec![with_more_time(run)])?.remove(0) } else { outcome };
-            verdicts.push(self.entrant.test.oracle.judge(&self.entrant.standing.value.behaviour, &outcome));
-        }
+        let entrant = self.entrant;
+        let judge = |outcome: &Outcome| entrant.test.oracle.judge(&entrant.standing.value.behaviour, outcome);
+        let verdicts: Vec<Verdict> = self.outcomes(all, &[])?.iter().map(judge).collect();
         let groups = verdicts.chunks(WITNESS_EVERY + 1).filter_map(<[Verdict]>::split_last);
         self.flaky |= groups.clone().any(|(witness, _)| *witness != Verdict::Survived);
         Ok(groups.flat_map(|(_, mutants)| mutants).copied().collect())
+    }
+
+    /// With whatever a clock has ended run once more. Every run finds the `appendix` in its control file.
+    pub fn outcomes(&mut self, runs: Vec<Run>, appendix: &[u8]) -> Result<Vec<Outcome>> {
+        let mut outcomes = self.run(runs.clone(), appendix)?;
+        for (outcome, run) in outcomes.iter_mut().zip(runs).filter(|(outcome, _)| needs_confirming(outcome)) {
+            *outcome = self.run(vec![with_more_time(run)], appendix)?.remove(0);
+        }
+        Ok(outcomes)
     }
 
     /// What the original read, and all that these runs did.
@@ -92,12 +98,12 @@ impl<'a> Trial<'a> {
         self.entrant.standing.reads.iter().cloned().chain(new.into_iter().map(Arc::new)).collect()
     }
 
-    fn run(&mut self, runs: Vec<Run>) -> Result<Vec<Outcome>> {
+    fn run(&mut self, runs: Vec<Run>, appendix: &[u8]) -> Result<Vec<Outcome>> {
         if runs.is_empty() {
             return Ok(Vec::new());
         }
         let test = self.entrant.test;
-        let report = self.bench.run(test, &test.job(runs))?;
+        let report = self.bench.run(test, &Job { appendix: appendix.to_vec(), ..test.job(runs) })?;
         self.accesses.extend(report.accesses);
         Ok(report.outcomes)
     }

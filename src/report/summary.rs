@@ -1,7 +1,7 @@
 //! `summary.json`: the figures of each subject, and what the closing summary shows.
 
 use crate::analysis::{Score, undecided_cells};
-use crate::model::{Baseline, Detector, Matrix, MutantResult, Operator, Status};
+use crate::model::{Answer, Baseline, Detector, Matrix, MutantResult, Operator, Status};
 use crate::text;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -37,10 +37,13 @@ pub struct Summary {
     pub score_without_duplicates: Option<f64>,
     pub mutants: MutantCounts,
     pub tests: TestCounts,
+    pub properties: PropertyCounts,
+    pub killed_by: KillerCounts,
     pub cells: u64,
     pub undecided_cells: u64,
     pub operators: Vec<OperatorScore>,
     pub suites: Vec<SuiteScore>,
+    pub property_sets: Vec<PropertySetScore>,
     pub faults: FaultCounts,
     pub first_survivors: Vec<Survivor>,
     pub warnings: Vec<String>,
@@ -63,6 +66,28 @@ pub struct TestCounts {
     pub pass: u64,
     pub fail: u64,
     pub flaky: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PropertyCounts {
+    pub total: u64,
+    pub holds: u64,
+    pub violated: u64,
+    pub unknown: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KillerCounts {
+    pub tests_only: u64,
+    pub properties_only: u64,
+    pub both: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PropertySetScore {
+    pub name: String,
+    pub properties: u64,
+    pub score: Option<f64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -120,7 +145,7 @@ impl Summary {
         let mutants =
             |test: &dyn Fn(&MutantResult) -> bool| matrix.mutants.iter().filter(|result| test(result)).count() as u64;
         let with_status = |status| mutants(&|result| result.status == status);
-        let tests = |test: fn(&Baseline) -> bool| {
+        let detectors = |test: &dyn Fn(&Baseline) -> bool| {
             matrix.detectors.iter().filter(|detector| test(&detector.baseline)).count() as u64
         };
         let operator = |operator| {
@@ -138,7 +163,17 @@ impl Summary {
             score: Score::of_set(matrix, set).ratio(),
             cost_seconds: set.iter().map(|detector| detector.cost).sum::<std::time::Duration>().as_secs_f64(),
         };
-        let columns: Vec<&Detector> = matrix.columns().collect();
+        let (columns, mut properties): (Vec<&Detector>, Vec<&Detector>) =
+            (matrix.tests().collect(), matrix.properties().collect());
+        properties.sort_by_key(|property| &property.set);
+        let property_set = |set: &[&Detector]| PropertySetScore {
+            name: set[0].set.clone(),
+            properties: set.len() as u64,
+            score: Score::of_set(matrix, set).ratio(),
+        };
+        let answering = |answer| detectors(&|baseline| *baseline == Baseline::Checked(answer));
+        let [by_tests, by_properties] = [&columns, &properties].map(|set| Score::of_set(matrix, set).killed);
+        let killed = with_status(Status::Killed);
         let undetected = matrix.faults.iter().filter(|fault| !fault.verdicts.iter().any(|verdict| verdict.is_kill()));
         Summary {
             path: if reference { "reference" } else { "fast" }.to_owned(),
@@ -147,7 +182,7 @@ impl Summary {
                 .ratio(),
             mutants: MutantCounts {
                 total: matrix.mutants.len() as u64,
-                killed: with_status(Status::Killed),
+                killed,
                 survived: with_status(Status::Survived),
                 unreached: with_status(Status::Unreached),
                 equivalent: with_status(Status::Equivalent),
@@ -155,13 +190,24 @@ impl Summary {
                 duplicates: mutants(&|result| result.duplicate_of.is_some()),
             },
             tests: TestCounts {
-                total: matrix.detectors.len() as u64,
+                total: detectors(&|baseline| !matches!(baseline, Baseline::Checked(_))),
                 pass: columns.len() as u64,
-                fail: tests(|baseline| matches!(baseline, Baseline::Fail(_))),
-                flaky: tests(|baseline| *baseline == Baseline::Flaky),
+                fail: detectors(&|baseline| matches!(baseline, Baseline::Fail(_))),
+                flaky: detectors(&|baseline| *baseline == Baseline::Flaky),
             },
-            cells: (matrix.rows().count() * columns.len()) as u64,
-            undecided_cells: undecided_cells(matrix),
+            properties: PropertyCounts {
+                total: detectors(&|baseline| matches!(baseline, Baseline::Checked(_))),
+                holds: answering(Answer::Holds),
+                violated: answering(Answer::Violated),
+                unknown: answering(Answer::Unknown),
+            },
+            killed_by: KillerCounts {
+                tests_only: killed - by_properties,
+                properties_only: killed - by_tests,
+                both: by_tests + by_properties - killed,
+            },
+            cells: (matrix.rows().count() * matrix.columns().count()) as u64,
+            undecided_cells: undecided_cells(matrix, matrix.columns()),
             operators: matrix
                 .mutants
                 .iter()
@@ -171,6 +217,7 @@ impl Summary {
                 .map(operator)
                 .collect(),
             suites: columns.chunk_by(|a, b| a.set == b.set).map(suite).collect(),
+            property_sets: properties.chunk_by(|a, b| a.set == b.set).map(property_set).collect(),
             faults: FaultCounts {
                 total: matrix.faults.len() as u64,
                 undetected: undetected.map(|fault| fault.name.clone()).collect(),

@@ -2,7 +2,7 @@
 
 use crate::analysis::Score;
 use crate::digest::Digest;
-use crate::model::{Baseline, Detector, Matrix, Verdict};
+use crate::model::{Detector, Kind, Matrix, Verdict};
 use crate::text;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -36,8 +36,17 @@ impl Table {
         match self {
             Table::Mutants => mutants(matrix, &mut out),
             Table::Detectors => detectors(matrix, &mut out),
-            Table::Kills => cells(matrix, &mut out, |detector, row| cell(detector.verdicts.get(row))),
-            Table::Coverage => cells(matrix, &mut out, |detector, row| if detector.reaches[row] { "1" } else { "0" }),
+            Table::Kills => {
+                cells(matrix, matrix.columns().collect(), &mut out, |detector, row| cell(detector.verdicts.get(row)))
+            }
+            Table::Coverage => {
+                cells(
+                    matrix,
+                    matrix.tests().collect(),
+                    &mut out,
+                    |detector, row| if detector.reaches[row] { "1" } else { "0" },
+                )
+            }
             Table::Faults => faults(matrix, &mut out),
         }?;
         Ok(out.hasher.finalize().into())
@@ -100,38 +109,46 @@ fn detectors(matrix: &Matrix, out: impl Write) -> io::Result<()> {
         out,
         ["id", "key", "kind", "set", "pattern", "baseline", "kills", "score", "cost_seconds", "cost_per_kill"],
     )?;
-    let score = |detector: &Detector| (detector.baseline == Baseline::Pass).then(|| Score::of_set(matrix, &[detector]));
+    let score = |detector: &Detector| detector.baseline.is_usable().then(|| Score::of_set(matrix, &[detector]));
     let scores: Vec<Option<Score>> = matrix.detectors.par_iter().map(score).collect();
     for (detector, score) in matrix.detectors.iter().zip(scores) {
-        let baseline = match detector.baseline {
-            Baseline::Pass => "pass",
-            Baseline::Fail(_) => "fail",
-            Baseline::Flaky => "flaky",
+        let (kind, pattern) = match detector.kind {
+            Kind::Test => ("test", None),
+            Kind::Property { pattern, .. } => ("property", pattern),
         };
         let (kills, cost) = (score.map(|score| score.killed), score.map(|_| detector.cost.as_secs_f64()));
         let per_kill = cost.zip(kills.filter(|&kills| kills > 0)).map(|(cost, kills)| cost / kills as f64);
         // `Display` never uses an exponent, which some readers of CSV take for text.
         let figures =
             [score.and_then(Score::ratio), cost, per_kill].map(|figure| figure.map(|figure| figure.to_string()));
-        table.serialize((&detector.id, &detector.key, "test", &detector.set, "", baseline, kills, figures))?;
+        table.serialize((
+            &detector.id,
+            &detector.key,
+            kind,
+            &detector.set,
+            pattern,
+            detector.baseline.name(),
+            kills,
+            figures,
+        ))?;
     }
     table.flush()
 }
 
-fn column_ids<'a>(first: &'a str, matrix: &'a Matrix) -> impl Iterator<Item = &'a str> {
-    [first].into_iter().chain(matrix.columns().map(|detector| detector.id.as_str()))
+fn header<'a>(first: &'a str, columns: impl IntoIterator<Item = &'a Detector>) -> impl Iterator<Item = &'a str> {
+    [first].into_iter().chain(columns.into_iter().map(|detector| detector.id.as_str()))
 }
 
 /// The matrix is held by column and written by row, so rows are made a band at a time.
 fn cells(
     matrix: &Matrix,
+    columns: Vec<&Detector>,
     out: &mut impl Write,
     cell: impl Fn(&Detector, usize) -> &'static str + Sync,
 ) -> io::Result<()> {
     const BAND: usize = 64;
-    with_header(&mut *out, column_ids("mutant", matrix))?.flush()?;
-    let (rows, columns): (Vec<_>, Vec<_>) =
-        (matrix.rows().map(|result| &result.mutant).collect(), matrix.columns().collect());
+    with_header(&mut *out, header("mutant", columns.iter().copied()))?.flush()?;
+    let rows: Vec<_> = matrix.rows().map(|result| &result.mutant).collect();
     for bands in rows.chunks(BAND * rayon::current_num_threads()) {
         let lines = bands.par_chunks(BAND).flat_map_iter(|band| {
             let mut lines: Vec<String> =
@@ -150,7 +167,7 @@ fn cells(
 }
 
 fn faults(matrix: &Matrix, out: impl Write) -> io::Result<()> {
-    let mut table = with_header(out, column_ids("fault", matrix))?;
+    let mut table = with_header(out, header("fault", matrix.columns()))?;
     for fault in &matrix.faults {
         table.write_record(
             [fault.name.as_str()].into_iter().chain(fault.verdicts.iter().map(|&verdict| cell(verdict))),

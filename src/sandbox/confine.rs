@@ -1,6 +1,6 @@
 //! Starts processes under the filter, Landlock's rules and resource limits.
 
-use super::protocol::Limits;
+use super::protocol::{Limits, Sockets};
 use super::{filter, sys};
 use landlock::{
     ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
@@ -34,12 +34,12 @@ pub struct Spawner {
 
 impl Spawner {
     /// Also returns the listener on which a tracer must answer, if there is one.
-    pub fn start(writable: &[&Path], network: bool) -> io::Result<(Spawner, Option<OwnedFd>)> {
+    pub fn start(writable: &[&Path], sockets: Sockets) -> io::Result<(Spawner, Option<OwnedFd>)> {
         let (commands, to_start) = mpsc::channel::<Command>();
         let (report, started) = mpsc::channel();
         let (tell, told) = mpsc::channel();
         thread::Builder::new().spawn(move || {
-            let _ = tell.send(restrict_this_thread(network));
+            let _ = tell.send(restrict_this_thread(sockets));
             for mut command in to_start {
                 let child = command.spawn();
                 drop(command);
@@ -82,7 +82,7 @@ fn limit(resource: Resource, wanted: u64) -> rustix::io::Result<()> {
     setrlimit(resource, Rlimit { current: most, maximum: most })
 }
 
-fn restrict_this_thread(network: bool) -> io::Result<Option<OwnedFd>> {
+fn restrict_this_thread(sockets: Sockets) -> io::Result<Option<OwnedFd>> {
     // Only a privileged thread can give these up, and only it needs to.
     let _ = rustix::thread::set_capabilities_secure_bits(
         CapabilitiesSecureBits::NO_ROOT | CapabilitiesSecureBits::NO_ROOT_LOCKED,
@@ -95,10 +95,10 @@ fn restrict_this_thread(network: bool) -> io::Result<Option<OwnedFd>> {
         return Err(io::ErrorKind::Unsupported.into());
     }
     let (plain, listening) = (libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
-    let traced = filter::program(network, true);
+    let traced = filter::program(sockets, true);
     sys::install_filter(&traced, plain | listening | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
         .or_else(|_| sys::install_filter(&traced, plain | listening))
-        .or_else(|_| sys::install_filter(&filter::program(network, false), plain))
+        .or_else(|_| sys::install_filter(&filter::program(sockets, false), plain))
 }
 
 fn write_rules(writable: &[&Path]) -> Option<OwnedFd> {

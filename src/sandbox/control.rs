@@ -40,16 +40,26 @@ impl Stream {
 pub struct Control {
     file: File,
     length: usize,
+    has_appendix: bool,
 }
 
 impl Control {
     pub fn open(path: &Path) -> io::Result<Control> {
-        Ok(Control { file: File::options().read(true).write(true).open(path)?, length: 0 })
+        Ok(Control { file: File::options().read(true).write(true).open(path)?, length: 0, has_appendix: false })
+    }
+
+    /// For all the runs of a job.
+    pub fn append(&mut self, appendix: &[u8]) -> io::Result<()> {
+        const OFFSET: u64 = 1 << 16;
+        if std::mem::replace(&mut self.has_appendix, !appendix.is_empty()) || self.has_appendix {
+            self.length = 0;
+            self.file.set_len(0)?;
+        }
+        self.file.write_all_at(appendix, OFFSET)
     }
 
     pub fn set(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if bytes.len() != self.length {
-            self.length = bytes.len();
+        if std::mem::replace(&mut self.length, bytes.len()) != bytes.len() && !self.has_appendix {
             self.file.set_len(bytes.len() as u64)?;
         }
         self.file.write_all_at(bytes, 0)

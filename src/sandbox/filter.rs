@@ -1,5 +1,6 @@
 //! The seccomp filter: which system calls are refused, and which are shown to the tracer.
 
+use super::protocol::Sockets;
 use libc::{c_long, sock_filter};
 
 #[cfg(target_arch = "x86_64")]
@@ -141,7 +142,7 @@ fn skip_unless(test: u32, k: u32, skipped: u8) -> sock_filter {
     sock_filter { code: test as u16, jt: 0, jf: skipped, k }
 }
 
-pub fn program(network: bool, tracing: bool) -> Vec<sock_filter> {
+pub fn program(sockets: Sockets, tracing: bool) -> Vec<sock_filter> {
     let show = if tracing { libc::SECCOMP_RET_USER_NOTIF } else { ALLOW };
     let refuse = |errno: i32| libc::SECCOMP_RET_ERRNO | errno as u32;
     let always = |call: c_long, action| [skip_unless(EQUALS, call as u32, 1), op(RETURN, action)];
@@ -163,8 +164,12 @@ pub fn program(network: bool, tracing: bool) -> Vec<sock_filter> {
     program.extend(by_argument(libc::SYS_getrandom, 2, EQUALS, libc::GRND_NONBLOCK as i32, show, ALLOW));
     // A ring opens files and sockets behind the filter's back.
     program.extend(always(libc::SYS_io_uring_setup, refuse(libc::ENOSYS)));
-    if !network {
-        program.extend(always(libc::SYS_socket, refuse(libc::EACCES)));
+    match sockets {
+        Sockets::None => program.extend(always(libc::SYS_socket, refuse(libc::EACCES))),
+        Sockets::Local => {
+            program.extend(by_argument(libc::SYS_socket, 0, EQUALS, libc::AF_UNIX, ALLOW, refuse(libc::EACCES)))
+        }
+        Sockets::All => {}
     }
     program.extend(path_arguments().flat_map(|argument| always(argument.call, show)));
     program.push(op(RETURN, ALLOW));

@@ -6,6 +6,7 @@
 mod confine;
 mod control;
 mod filter;
+mod helper;
 mod jail;
 mod processes;
 mod protocol;
@@ -15,7 +16,10 @@ mod sys;
 mod tracer;
 mod warden;
 
-pub use protocol::{Access, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup, Start};
+pub use helper::{serve_if_helper, thread_cpu_time, time_helper};
+pub use protocol::{
+    Access, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup, Sockets, Start,
+};
 pub use sys::shell_pattern_matches;
 pub use warden::serve_if_warden;
 
@@ -48,6 +52,12 @@ pub fn catch_interrupts() -> Result<()> {
 
 pub fn check_interrupt() -> Result<()> {
     if INTERRUPTED.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+}
+
+/// In bytes.
+pub fn machine_memory() -> u64 {
+    let machine = rustix::system::sysinfo();
+    machine.totalram * u64::from(machine.mem_unit)
 }
 
 /// Where a job finds the program of its run.

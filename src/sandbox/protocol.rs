@@ -20,7 +20,15 @@ pub struct Setup {
     pub programs: BString,
     /// Paths that must stay readable although `/tmp` is private.
     pub visible: Vec<BString>,
-    pub network: bool,
+    pub sockets: Sockets,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Sockets {
+    None,
+    /// Unix sockets, by which the parts of a checker talk.
+    Local,
+    All,
 }
 
 /// The means of containment that the kernel granted.
@@ -42,6 +50,8 @@ pub struct Job {
     /// A file to bring back from each run.
     pub collect: Option<BString>,
     pub runs: Vec<Run>,
+    /// Bytes that every run finds in its control file, 64 KiB from the start.
+    pub appendix: Vec<u8>,
     pub keep_output: bool,
     pub digest_files: bool,
 }

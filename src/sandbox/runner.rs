@@ -3,7 +3,9 @@
 use super::confine::Spawner;
 use super::control::{Control, Stream};
 use super::processes::{self, Watch};
-use super::protocol::{Access, Ending, Job, Launch, Limits, Means, Outcome, Output, Place, Report, Run, Start};
+use super::protocol::{
+    Access, Ending, Job, Launch, Limits, Means, Outcome, Output, Place, Report, Run, Sockets, Start,
+};
 use super::scratch::Scratch;
 use super::tracer::{Trace, Tracer};
 use super::{jail, sys};
@@ -50,9 +52,9 @@ struct Finish {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(scratch: Scratch, programs: File, network: bool, lifeline: BorrowedFd<'a>) -> io::Result<Runner<'a>> {
+    pub fn new(scratch: Scratch, programs: File, sockets: Sockets, lifeline: BorrowedFd<'a>) -> io::Result<Runner<'a>> {
         let writable = scratch.writable();
-        let (spawner, listener) = Spawner::start(&writable.iter().map(PathBuf::as_path).collect::<Vec<_>>(), network)?;
+        let (spawner, listener) = Spawner::start(&writable.iter().map(PathBuf::as_path).collect::<Vec<_>>(), sockets)?;
         let guarded_root = (!scratch.is_private()).then(|| scratch.root.clone());
         let tracer = listener.map(|listener| Tracer::start(listener, scratch.control(), guarded_root)).transpose()?;
         let (control, stdout, stderr) = (Control::open(&scratch.control())?, Stream::new()?, Stream::new()?);
@@ -82,6 +84,7 @@ impl<'a> Runner<'a> {
 
     pub fn run(&mut self, job: &Job) -> io::Result<Report> {
         let mut seen = Trace::default();
+        self.control.append(&job.appendix)?;
         let outcomes = job.runs.iter().map(|run| self.run_once(job, run, &mut seen)).collect::<io::Result<_>>();
         self.end_processes();
         // We open these ourselves, unseen by the tracer.

@@ -62,5 +62,5 @@ fn set_up<'a>(setup: &Setup, in_namespaces: bool, socket: &'a UnixStream) -> io:
         jail::enter()?;
         Scratch::overlay(Jail::build(&setup.visible.iter().map(|path| as_path(path)).collect::<Vec<_>>())?)
     };
-    Runner::new(scratch, programs, setup.network, socket.as_fd())
+    Runner::new(scratch, programs, setup.sockets, socket.as_fd())
 }

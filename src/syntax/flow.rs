@@ -34,14 +34,10 @@ impl<'a> Flow<'a> {
     pub fn guards_the_end(&self, statement: NodeId) -> bool {
         let tree = self.tree;
         let Some(body) = tree.body() else { return false };
-        let gives_value = |id: NodeId| tree[id].kind == Kind::Return && !tree[id].children.is_empty();
-        // An old-style function of type int that returns nothing anywhere is a procedure.
-        let owes_value =
-            || tree[Tree::ROOT].kind == Kind::Function { returns_value: true } && tree.ids().any(gives_value);
-        if !self.from_after[statement.0 as usize] || !owes_value() {
+        if !self.from_after[statement.0 as usize] || !tree.owes_value() {
             return false;
         }
-        let leaves = |id| gives_value(id) || tree[id].kind == Kind::Call { returns: false };
+        let leaves = |id| tree.gives_value(id) || tree[id].kind == Kind::Call { returns: false };
         !self.from_start[body.0 as usize] || tree.name != "main" && tree.subtree(statement).any(leaves)
     }
 

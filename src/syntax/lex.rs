@@ -2,7 +2,7 @@
 
 use crate::model::Span;
 use crate::text::BOM;
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
@@ -50,6 +50,24 @@ pub fn words(source: &[u8]) -> Vec<&[u8]> {
 pub fn would_merge(left: &[u8], right: &[u8]) -> bool {
     let joined = [left, right].concat();
     !left.is_empty() && !right.is_empty() && (gap_length(&joined).is_some() || token_length(&joined) != left.len())
+}
+
+/// A file's name in a line marker, where odd bytes are escaped as in C.
+pub fn unquoted(literal: &[u8]) -> BString {
+    let mut rest = literal.get(1..literal.len() - 1).unwrap_or_default();
+    let mut name = BString::default();
+    loop {
+        let (byte, tail) = match rest {
+            [] => return name,
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', tail @ ..] => {
+                ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), tail)
+            }
+            [b'\\', b't', tail @ ..] => (b'\t', tail),
+            [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte, tail),
+        };
+        name.push(byte);
+        rest = tail;
+    }
 }
 
 pub fn is_word_byte(byte: u8) -> bool {

@@ -268,6 +268,15 @@ impl Tree {
         self.child_in(Tree::ROOT, Role::Statement).filter(|_| matches!(self[Tree::ROOT].kind, Kind::Function { .. }))
     }
 
+    pub fn gives_value(&self, id: NodeId) -> bool {
+        self[id].kind == Kind::Return && !self[id].children.is_empty()
+    }
+
+    /// An old-style function of type int that returns nothing anywhere is a procedure.
+    pub fn owes_value(&self) -> bool {
+        self[Tree::ROOT].kind == Kind::Function { returns_value: true } && self.ids().any(|id| self.gives_value(id))
+    }
+
     /// The largest expression that the node is part of.
     pub fn full_expression(&self, id: NodeId) -> NodeId {
         let is_top = |&id: &NodeId| self[id].role != Role::Operand || self.parent(id).is_none_or(Node::is_statement);

@@ -21,13 +21,27 @@ pub fn find_program(name: &str, dir: &Path) -> Option<PathBuf> {
         return Some(dir.join(name)).filter(runnable);
     }
     let folders = env::var_os("PATH").unwrap_or_else(|| STANDARD_PATH.into());
-    env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(name)).find(runnable)
+    env::split_paths(&folders)
+        .chain(own_tools())
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| folder.join(name))
+        .find(runnable)
+}
+
+/// Where `scripts/setup` puts what the system's packages lack.
+fn own_tools() -> Option<PathBuf> {
+    let data = env::var_os("XDG_DATA_HOME").filter(|it| !it.is_empty()).map(PathBuf::from);
+    Some(data.or_else(|| Some(env::home_dir()?.join(".local/share")))?.join("mutmake/bin"))
 }
 
 pub fn require_program(role: &str, name: &str, dir: &Path) -> Result<PathBuf> {
     find_program(name, dir).ok_or_else(|| {
         Error::Setup(match name.contains('/') {
             true => format!("the {role} `{name}` is missing or not executable"),
+            false if name == "cbmc" => format!(
+                "the {role} `cbmc` is not on PATH; install CBMC 6 with `{}`, or with `scripts/setup --cbmc` in mutmake's sources",
+                install_command(name)
+            ),
             false => format!("the {role} `{name}` is not on PATH; install it with `{}`", install_command(name)),
         })
     })
@@ -71,6 +85,7 @@ pub fn install_command(tool: &str) -> String {
     let package = match tool {
         "cc" | "gcc" => gcc,
         "libclang" => libclang,
+        "frama-c" if install.contains("apt") => "frama-c-base why3 cvc4",
         other => other,
     };
     format!("{install} {package}")

@@ -145,3 +145,21 @@ fn a_run_makes_good_what_verifying_the_cache_removed() {
     project.run();
     project.mutmake(&["status"]).exits(0);
 }
+
+#[test]
+fn a_mutant_that_runs_off_its_array_cannot_switch_itself_off() {
+    let project =
+        program("static char cells[9] = {1}; for (int i = 0; i < 9; i++) cells[i] = 0;", "operators = ['INC']", "");
+    project.run();
+    project.mutmake(&["show", &project.mutant("i++", "i--")["id"]]).says(&["crashed: pool/1"]);
+}
+
+#[test]
+fn the_audit_knows_a_value_that_was_never_returned() {
+    let project = program("printf(\"%d\", pick(c) == 7);", "operators = ['CRP']", "");
+    let pick = "int seven(void); int pick(int n) { seven(); for (; 0;) ; switch (n) { case 2: return 7; } }\nint main";
+    project.replace("main.c", "int main", pick);
+    project.replace("mutmake.toml", "operators", "support = ['seven.c']\noperators");
+    project.write("seven.c", "int seven(void) { return 7; }");
+    project.mutmake(&["audit"]).exits(0).says(&[" 0 unexplained", "uninitialised value"]);
+}

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod c_shapes;
+mod checkers;
 mod commands;
 mod containment;
 mod faults;
@@ -11,9 +12,13 @@ mod init;
 mod operators;
 mod oracle;
 mod project;
+mod properties;
+mod property_errors;
 mod random_edits;
+mod random_programs;
 mod recovery;
 mod reruns;
 mod suites;
+mod temporal;
 mod universe;
 mod verdicts;

@@ -98,6 +98,36 @@ impl Project {
         self
     }
 
+    /// Writes a manifest for the subject `prog`, without tests.
+    pub fn with_subject(self, subject: &str) -> Project {
+        let defaults = "[defaults]\nsources = ['main.c']\nequivalence = 'off'";
+        self.write("mutmake.toml", format!("version = 1\n{defaults}\n[[subject]]\nname = 'prog'\n{subject}\n"));
+        self
+    }
+
+    /// Adds a property. `keys` are lines of TOML, parted by `; `.
+    pub fn add_property(&self, name: &str, checker: &str, keys: &str) {
+        let keys = keys.replace("; ", "\n");
+        self.append(
+            "mutmake.toml",
+            &format!("[[subject.properties]]\nname = '{name}'\nchecker = '{checker}'\n{keys}\n"),
+        );
+    }
+
+    /// What `check` says of each property, by its id.
+    #[track_caller]
+    pub fn check(&self) -> BTreeMap<String, Value> {
+        let ran = self.mutmake(&["check", "--json"]);
+        assert!(ran.status <= 1, "{}", ran.stderr);
+        let properties = ran.json()["subjects"][0]["properties"].as_array().unwrap().clone();
+        properties.into_iter().map(|it| (it["id"].as_str().unwrap().to_owned(), it)).collect()
+    }
+
+    /// A mutant's cell in `kills.csv`.
+    pub fn cell(&self, mutant: &Record, detector: &str) -> String {
+        self.table("kills.csv").iter().find(|row| row["mutant"] == mutant["id"]).unwrap()[detector].clone()
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.dir.join(name)
     }

@@ -190,14 +190,14 @@ fn the_step_limit_decides_a_hang_and_the_audit_labels_one_that_would_finish() {
 #[test]
 fn the_audit_fails_on_a_disagreement_that_nothing_explains() {
     // Only a mutant asks whether the runtime is linked in, which is defined behaviour.
-    let source = "extern unsigned __mutmake_on __attribute__((weak));
-    int main(int argc, char **argv) { if (argc > 5) return &__mutmake_on != 0; return 0; }";
+    let source = "extern void __mutmake_hang(void) __attribute__((weak));
+    int main(int argc, char **argv) { if (argc > 5) return &__mutmake_hang != 0; return 0; }";
     let project = program(source, "x\n", "operators = ['NEG']", "");
     project.mutmake(&["audit"]).exits(1).says(&["1 unexplained", "UNEXPLAINED"]);
     project.replace(
         "main.c",
-        "return &__mutmake_on != 0;",
-        "{ volatile int *gone = malloc(4); free((void *)gone); *gone; return &__mutmake_on != 0; }",
+        "return &__mutmake_hang != 0;",
+        "{ volatile int *gone = malloc(4); free((void *)gone); *gone; return &__mutmake_hang != 0; }",
     );
     project.mutmake(&["audit"]).exits(0).says(&["0 unexplained", "heap-use-after-free"]);
     project.replace("main.c", "free((void *)gone); *gone;", "if (*gone) puts(\"\");");

@@ -3,16 +3,27 @@
 #ifndef __MUTMAKE_PRELUDE
 #define __MUTMAKE_PRELUDE
 
-extern unsigned __mutmake_on;          /* the slot of the active mutant, or 0 */
-extern long long *__mutmake_fuel;      /* steps left */
-extern unsigned char *__mutmake_hits;  /* one flag for each probe */
+/* Where the parts of the control file are. */
+extern struct __mutmake_control {
+    const unsigned *on;  /* the slot of the active mutant, or 0 */
+    long long *fuel;     /* steps left */
+    unsigned char *hits; /* one flag for each probe */
+} __mutmake;
+#define __mutmake_on *__mutmake.on
+
 extern int __mutmake_hit_if(int probe, int wanted, int truth);
 extern void __mutmake_hang(void) __attribute__((__noreturn__));
 extern void __mutmake_sentinel(void) __attribute__((__noreturn__));
 
-#define __MUTMAKE_STEP (--*__mutmake_fuel < 0 ? __mutmake_hang() : (void)0)
+enum { __mutmake_deleted }; /* stands for a statement that a mutant lacks */
+
+/* `syntax/clang/outline` knows these two by how they start. */
+#define __MUTMAKE_STEP (--*__mutmake.fuel < 0 ? __mutmake_hang() : (void)0)
 /* Slot 1 is no mutant: it shows that switching one on reaches the program's own code. */
 #define __MUTMAKE_ENTER (__mutmake_on == 1 ? __mutmake_sentinel() : __MUTMAKE_STEP)
-#define __MUTMAKE_HIT(probe) ((void)(__mutmake_hits[probe] = 1))
+#define __MUTMAKE_HIT(probe) ((void)(__mutmake.hits[probe] = 1))
+
+/* At the end of a function that owes a value: leaves one that valgrind knows to be undefined. */
+#define __MUTMAKE_NO_VALUE { volatile long __mutmake_unset; __asm__ __volatile__("" : : "r"(__mutmake_unset)); }
 
 #endif

@@ -27,16 +27,29 @@ struct control {
 enum { NO_CONTROL_STATUS = 125, SCRUBBED_STACK = 40 << 10 };
 enum event { ATTACHED = 1, HUNG = 2, SENTINEL = 4 };
 
-/* In .data and linked first, where a mutant that overruns its own arrays does not reach. */
-#define EARLY __attribute__((section(".data")))
-EARLY unsigned __mutmake_on = 0;
-EARLY long long *__mutmake_fuel = NULL;
-EARLY unsigned char *__mutmake_hits = NULL;
-EARLY static struct control *control = NULL;
+/* A page of its own among the program's constants, which is read-only once it is filled. Among the
+   variables, a mutant that runs off its array could switch itself off or stop the count of steps. */
+#ifdef __x86_64__
+#define OWN_PAGE 4096
+#else
+#define OWN_PAGE 65536
+#endif
+__attribute__((section(".data.rel.ro"), aligned(OWN_PAGE))) static union {
+    struct __mutmake_control parts;
+    char page[OWN_PAGE];
+} sealed = {{NULL, NULL, NULL}};
+extern struct __mutmake_control __mutmake __attribute__((alias("sealed")));
+
+static struct control *control(void) {
+    return (struct control *)__mutmake.fuel;
+}
 
 /* glibc's fork that runs no handlers; and a call that sets up its allocator. */
 extern pid_t _Fork(void) __attribute__((weak));
 extern int malloc_trim(size_t pad) __attribute__((weak));
+
+/* Only in a program that monitors watch. */
+extern void __mutmake_prepare(char *control, size_t size, void *spare) __attribute__((weak));
 
 __attribute__((noreturn)) static void leave(int status) {
     for (;;) {
@@ -52,12 +65,12 @@ int __mutmake_hit_if(int probe, int wanted, int truth) {
 }
 
 void __mutmake_hang(void) {
-    control->event |= HUNG;
+    control()->event |= HUNG;
     leave(1);
 }
 
 void __mutmake_sentinel(void) {
-    control->event |= SENTINEL;
+    control()->event |= SENTINEL;
     leave(1);
 }
 
@@ -79,16 +92,19 @@ static const char *control_path(void) {
 static void attach(void) {
     long file = syscall(SYS_openat, AT_FDCWD, control_path(), O_RDWR);
     long size = syscall(SYS_lseek, file, 0, SEEK_END);
-    if (file < 0 || size < (long)sizeof *control) {
+    if (file < 0 || size < (long)sizeof(struct control)) {
         leave(NO_CONTROL_STATUS);
     }
-    control = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, (int)file, 0);
-    if (control == MAP_FAILED) {
+    struct control *mapped = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, (int)file, 0);
+    if (mapped == MAP_FAILED || syscall(SYS_mprotect, &sealed, sizeof sealed, PROT_READ | PROT_WRITE) != 0) {
         leave(NO_CONTROL_STATUS);
     }
     syscall(SYS_close, file);
-    __mutmake_fuel = &control->fuel;
-    __mutmake_hits = control->hits;
+    __mutmake = (struct __mutmake_control){&mapped->slot, &mapped->fuel, mapped->hits};
+    syscall(SYS_mprotect, &sealed, sizeof sealed, PROT_READ);
+    if (__mutmake_prepare != NULL) {
+        __mutmake_prepare((char *)mapped, (size_t)size, mapped->hits);
+    }
 }
 
 /* Returns in each child, and never in the server. */
@@ -137,8 +153,7 @@ static void start(void) {
         serve();
     }
     scrub_stack(SCRUBBED_STACK / 40);
-    __mutmake_on = control->slot;
-    control->event |= ATTACHED;
+    control()->event |= ATTACHED;
     errno = saved_errno;
 }
 

@@ -12,6 +12,9 @@ use std::marker::PhantomData;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+/// Old programs declare these themselves, without the attribute.
+const NEVER_RETURN: [&str; 7] = ["exit", "_exit", "_Exit", "abort", "longjmp", "siglongjmp", "quick_exit"];
+
 pub struct Unit {
     index: CXIndex,
     raw: CXTranslationUnit,
@@ -26,6 +29,7 @@ pub struct Cursor<'u>(CXCursor, PhantomData<&'u Unit>);
 pub struct Diagnostic<'u> {
     pub file: File<'u>,
     pub line: u32,
+    pub offset: u32,
     pub message: String,
 }
 
@@ -89,8 +93,8 @@ impl Unit {
     pub fn errors(&self) -> Vec<Diagnostic<'_>> {
         let error = |index| unsafe {
             let raw = clang_getDiagnostic(self.raw, index);
-            let (file, line, _) = place_of(clang_getDiagnosticLocation(raw));
-            let diagnostic = Diagnostic { file, line, message: take_string(clang_getDiagnosticSpelling(raw)) };
+            let (file, line, offset) = place_of(clang_getDiagnosticLocation(raw));
+            let diagnostic = Diagnostic { file, line, offset, message: take_string(clang_getDiagnosticSpelling(raw)) };
             let is_error = clang_getDiagnosticSeverity(raw) >= CXDiagnostic_Error;
             clang_disposeDiagnostic(raw);
             is_error.then_some(diagnostic)
@@ -212,6 +216,89 @@ impl<'u> Cursor<'u> {
         }
     }
 
+    /// Whether a declaration is of a variable that lies outside every function.
+    pub fn is_global(self) -> bool {
+        self.kind() == CXCursor_VarDecl && unsafe { clang_getCursorLinkage(self.0) } > CXLinkage_NoLinkage
+    }
+
+    pub fn has_attributes(self) -> bool {
+        unsafe { clang_Cursor_hasAttrs(self.0) != 0 }
+    }
+
+    pub fn is_internal(self) -> bool {
+        unsafe { clang_getCursorLinkage(self.0) == CXLinkage_Internal }
+    }
+
+    /// The same for all declarations of one thing in a unit of one file, and for nothing else.
+    pub fn first_offset(self) -> u32 {
+        place_of(unsafe { clang_getCursorLocation(clang_getCanonicalCursor(self.0)) }).2
+    }
+
+    /// The struct or union that a `typedef` names.
+    pub fn aliased_record(self) -> Option<Cursor<'u>> {
+        let ty = self.canonical_type();
+        (ty.kind == CXType_Record).then(|| Cursor(unsafe { clang_getTypeDeclaration(ty) }, PhantomData))
+    }
+
+    /// The struct or union of which a field is written as a member.
+    pub fn record(self) -> Cursor<'u> {
+        let parent = Cursor(unsafe { clang_getCursorSemanticParent(self.0) }, PhantomData);
+        if unsafe { clang_Cursor_isAnonymousRecordDecl(parent.0) } != 0 { parent.record() } else { parent }
+    }
+
+    /// Nothing for a function without a prototype, or with `...`.
+    pub fn parameter_count(self) -> Option<u32> {
+        let ty = self.canonical_type();
+        let is_fixed = ty.kind == CXType_FunctionProto && unsafe { clang_isFunctionTypeVariadic(ty) } == 0;
+        is_fixed.then(|| unsafe { clang_getNumArgTypes(ty) } as u32)
+    }
+
+    pub fn may_return(self) -> bool {
+        let signature = self.signature();
+        !NEVER_RETURN.contains(&self.name().as_str())
+            && !["((noreturn))", "_Noreturn", "[[noreturn]]"].iter().any(|mark| signature.contains(mark))
+    }
+
+    pub fn is_void(self) -> bool {
+        self.canonical_type().kind == CXType_Void
+    }
+
+    /// Of an expression. A parameter that is written as an array is a pointer.
+    pub fn is_array(self) -> bool {
+        let is_parameter = || self.kind() == CXCursor_DeclRefExpr && self.referenced().kind() == CXCursor_ParmDecl;
+        matches!(self.canonical_type().kind, CXType_ConstantArray | CXType_IncompleteArray | CXType_VariableArray)
+            && !is_parameter()
+    }
+
+    pub fn has_type_of(self, other: Cursor) -> bool {
+        unsafe { clang_equalTypes(self.canonical_type(), other.canonical_type()) != 0 }
+    }
+
+    /// Whether its value is a pointer to a function, or leads to one in a few steps.
+    pub fn holds_function_pointer(self) -> bool {
+        fn holds(ty: CXType, steps: u32) -> bool {
+            let ty = unsafe { clang_getCanonicalType(ty) };
+            match ty.kind {
+                CXType_FunctionProto | CXType_FunctionNoProto => true,
+                _ if steps == 0 => false,
+                CXType_Pointer => holds(unsafe { clang_getPointeeType(ty) }, steps - 1),
+                CXType_ConstantArray | CXType_IncompleteArray => holds(unsafe { clang_getArrayElementType(ty) }, steps),
+                CXType_Record => {
+                    let members = Cursor(unsafe { clang_getTypeDeclaration(ty) }, PhantomData).children();
+                    members
+                        .iter()
+                        .any(|member| member.kind() == CXCursor_FieldDecl && holds(member.canonical_type(), steps))
+                }
+                _ => false,
+            }
+        }
+        holds(self.canonical_type(), 2)
+    }
+
+    fn canonical_type(self) -> CXType {
+        unsafe { clang_getCanonicalType(clang_getCursorType(self.0)) }
+    }
+
     pub fn has_deduced_type(self) -> bool {
         unsafe { clang_getCursorType(self.0).kind == CXType_Auto }
     }
@@ -233,7 +320,7 @@ impl<'u> Cursor<'u> {
 
     pub fn ty(self) -> Type {
         unsafe {
-            let ty = clang_getCanonicalType(clang_getCursorType(self.0));
+            let ty = self.canonical_type();
             let bits = || (clang_Type_getSizeOf(ty) * 8).clamp(0, 128) as u8;
             let class = match ty.kind {
                 CXType_Bool => Class::Bool,

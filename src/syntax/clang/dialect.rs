@@ -11,6 +11,13 @@ const IDENTITY_MACROS: [(&str, &str); 4] = [
     ("__GNUC_MINOR__", "__GNUC_MINOR_m"),
     ("__clang_major__", "__CLANG_MAJOR_m"),
 ];
+const GCC_TYPES: [(&str, &str); 5] = [
+    ("_Float32", "float"),
+    ("_Float64", "double"),
+    ("_Float32x", "double"),
+    ("_Float64x", "long double"),
+    ("_Float128", "long double"),
+];
 const OPTIONS_WITH_VALUE: [&str; 9] =
     ["-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "--sysroot"];
 const PLAIN_OPTIONS: [&str; 14] = [
@@ -51,6 +58,23 @@ impl Dialect {
 
     /// Of the user's flags, only those that change what the source means are passed on.
     pub(super) fn arguments(&self, cflags: &[String]) -> Vec<String> {
+        let mut arguments = [self.language(cflags), preprocessor_flags(cflags)].concat();
+        arguments.extend(self.include_folders.iter().map(|folder| format!("-idirafter{folder}")));
+        let stand_in = |name: &str| IDENTITY_MACROS.iter().find(|(known, _)| *known == name).map(|(_, other)| *other);
+        let told = self.macros.iter().filter(|(name, _)| !name.starts_with("__STDC"));
+        arguments.extend(told.map(|(name, value)| format!("-D{}={value}", stand_in(name).unwrap_or(name))));
+        arguments
+    }
+
+    /// For text in which no macro is left, and gcc's own types may be.
+    pub(super) fn arguments_after_preprocessing(&self, cflags: &[String]) -> Vec<String> {
+        let is_gcc = !self.macros.contains_key("__clang__");
+        let types = GCC_TYPES.iter().filter(|_| is_gcc).map(|(name, meaning)| format!("-D{name}={meaning}"));
+        let own = ["-undef", "-nostdinc", "-D__malloc__(...)=__malloc__"].map(String::from);
+        self.language(cflags).into_iter().chain(own).chain(types).collect()
+    }
+
+    fn language(&self, cflags: &[String]) -> Vec<String> {
         let version = self.macros.get("__STDC_VERSION__").and_then(|value| value.trim_end_matches('L').parse().ok());
         let year = match version.unwrap_or(0) {
             0..199_901 => "89",
@@ -63,19 +87,8 @@ impl Dialect {
         let mut arguments: Vec<String> =
             ["-xc", "-Wno-everything", "-ferror-limit=0", "-fbracket-depth=2000"].map(String::from).into();
         arguments.push(format!("-std={family}{year}"));
-        let mut flags = cflags.iter();
-        while let Some(flag) = flags.next() {
-            if OPTIONS_WITH_VALUE.iter().chain(&PLAIN_OPTIONS).any(|option| flag.starts_with(option)) {
-                arguments.push(flag.clone());
-            }
-            if OPTIONS_WITH_VALUE.contains(&flag.as_str()) {
-                arguments.extend(flags.next().cloned());
-            }
-        }
-        arguments.extend(self.include_folders.iter().map(|folder| format!("-idirafter{folder}")));
-        let stand_in = |name: &str| IDENTITY_MACROS.iter().find(|(known, _)| *known == name).map(|(_, other)| *other);
-        let told = self.macros.iter().filter(|(name, _)| !name.starts_with("__STDC"));
-        arguments.extend(told.map(|(name, value)| format!("-D{}={value}", stand_in(name).unwrap_or(name))));
+        arguments
+            .extend(cflags.iter().filter(|flag| PLAIN_OPTIONS.iter().any(|option| flag.starts_with(option))).cloned());
         arguments
     }
 
@@ -91,4 +104,18 @@ impl Dialect {
         }
         disguised
     }
+}
+
+/// Those of a compiler's flags that find headers and define macros.
+pub fn preprocessor_flags(cflags: &[String]) -> Vec<String> {
+    let (mut chosen, mut flags) = (Vec::new(), cflags.iter());
+    while let Some(flag) = flags.next() {
+        if OPTIONS_WITH_VALUE.iter().any(|option| flag.starts_with(option)) {
+            chosen.push(flag.clone());
+        }
+        if OPTIONS_WITH_VALUE.contains(&flag.as_str()) {
+            chosen.extend(flags.next().cloned());
+        }
+    }
+    chosen
 }

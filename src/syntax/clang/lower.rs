@@ -11,9 +11,6 @@ use clang_sys::*;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-/// Old programs declare these themselves, without the attribute.
-const NEVER_RETURN: [&str; 7] = ["exit", "_exit", "_Exit", "abort", "longjmp", "siglongjmp", "quick_exit"];
-
 /// A node that still owns its children.
 pub struct Draft {
     pub node: Node,
@@ -267,11 +264,7 @@ impl Lowering<'_> {
 
     fn returns(&self, callee: Cursor) -> bool {
         callee.kind() != CXCursor_FunctionDecl
-            || *self.returning.borrow_mut().entry(callee.identity()).or_insert_with(|| {
-                let signature = callee.signature();
-                !NEVER_RETURN.contains(&callee.name().as_str())
-                    && !["((noreturn))", "_Noreturn", "[[noreturn]]"].iter().any(|mark| signature.contains(mark))
-            })
+            || *self.returning.borrow_mut().entry(callee.identity()).or_insert_with(|| callee.may_return())
     }
 
     /// Empty if the node has no stretch of this file to itself.

@@ -4,9 +4,11 @@ mod api;
 mod dialect;
 mod layout;
 mod lower;
+mod outline;
 mod shape;
 
-pub use dialect::Dialect;
+pub use dialect::{Dialect, preprocessor_flags};
+pub use outline::outline_c;
 
 use super::tree::{Kind, SourceFile, Tree, token_range};
 use crate::error::{Error, Result};

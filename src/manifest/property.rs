@@ -1,0 +1,264 @@
+//! A subject's properties, checked.
+
+use super::files::from_dir;
+use super::format::{self, Alarms, Analysis, CheckerName, WrittenSign};
+use super::validate::{check_name, refuse_nul, within};
+use super::{Origin, Subject};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::model::{Answer, Letter, Pattern, Scope, Selector, Temporal, spelling};
+use bstr::BString;
+use serde::Serialize;
+use std::time::Duration;
+
+#[derive(Serialize)]
+pub struct Property {
+    pub name: String,
+    pub set: String,
+    pub checker: Checker,
+    pub temporal: Option<Temporal>,
+    pub entry: Option<String>,
+    /// From the subject's `dir`.
+    pub harness: Option<BString>,
+    /// More arguments for the checker.
+    pub flags: Vec<String>,
+    pub timeout: Duration,
+    pub memory_bytes: u64,
+    /// How many checks of it may run at once.
+    #[serde(skip)]
+    pub pool: Option<usize>,
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+#[derive(Serialize)]
+pub enum Checker {
+    Paths,
+    Monitor,
+    Cbmc {
+        unwind: Option<u32>,
+        checks: bool,
+    },
+    FramaC {
+        analysis: Analysis,
+        alarms: Alarms,
+    },
+    Spin {
+        model: BString,
+        claim: Option<String>,
+        depth: u32,
+    },
+    /// The signs are in the order in which they are tried.
+    Command {
+        words: Vec<String>,
+        signs: Vec<(Answer, Sign)>,
+    },
+}
+
+#[derive(Serialize)]
+pub enum Sign {
+    Status(Vec<i32>),
+    Output(#[serde(serialize_with = "as_text")] regex::Regex),
+}
+
+fn as_text<S: serde::Serializer>(pattern: &regex::Regex, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(pattern.as_str())
+}
+
+impl Property {
+    pub fn id(&self) -> String {
+        format!("{}/{}", self.set, self.name)
+    }
+
+    pub fn entry(&self) -> &str {
+        self.entry.as_deref().unwrap_or("main")
+    }
+
+    /// Of what it says, whatever its name and its limits.
+    pub fn definition(&self) -> Digest {
+        Digest::of(&(&self.checker, &self.temporal, &self.entry, &self.harness, &self.flags))
+    }
+
+    /// Whether its checker runs the built program.
+    pub fn needs_program(&self) -> bool {
+        matches!(&self.checker, Checker::Command { words, .. } if words.iter().any(|word| word.contains("{program}")))
+    }
+
+    /// The files that it names, each with its key.
+    pub fn files(&self) -> impl Iterator<Item = (&'static str, &BString)> {
+        let model = if let Checker::Spin { model, .. } = &self.checker { Some(("model", model)) } else { None };
+        self.harness.iter().map(|harness| ("harness", harness)).chain(model)
+    }
+}
+
+impl Checker {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Checker::Paths => "paths",
+            Checker::Monitor => "monitor",
+            Checker::Cbmc { .. } => "cbmc",
+            Checker::FramaC { .. } => "frama-c",
+            Checker::Spin { .. } => "spin",
+            Checker::Command { .. } => "command",
+        }
+    }
+}
+
+pub(super) fn property(written: format::Property, subject: &Subject, origin: Origin) -> Result<Property> {
+    refuse_foreign_keys(&written, &origin)?;
+    let set = written.set.clone().unwrap_or_else(|| spelling(&written.checker));
+    check_name(&set, [].iter(), "set", &origin.key("set"))?;
+    let taken = subject.properties.iter().filter(|other| other.set == set).map(|other| &other.name);
+    check_name(&written.name, taken, "property", &origin.key("name"))?;
+    let texts = written.flags.iter().flatten().chain(&written.entry).chain(&written.claim).chain(&written.harness);
+    refuse_nul(texts.chain(&written.model).chain(written.command.iter().flatten()), &origin)?;
+    let temporal = temporal(&written, &origin)?;
+    Ok(Property {
+        checker: checker(&written, subject, &origin)?,
+        harness: written.harness.map(|path| from_dir(&subject.dir, &path)),
+        flags: written.flags.unwrap_or_default(),
+        timeout: Duration::from_secs_f64(within(&origin, "timeout", written.timeout.unwrap_or(60.0), 0.1, 1e6)?),
+        memory_bytes: (within(&origin, "memory_mb", written.memory_mb.unwrap_or(4096) as f64, 1.0, 1e7)? as u64) << 20,
+        pool: written
+            .pool
+            .map(|pool| within(&origin, "pool", pool.into(), 1.0, 1024.0).map(|it| it as usize))
+            .transpose()?,
+        name: written.name,
+        entry: written.entry,
+        set,
+        temporal,
+        origin,
+    })
+}
+
+fn refuse_foreign_keys(written: &format::Property, origin: &Origin) -> Result<()> {
+    use CheckerName::*;
+    let keys: [(&'static str, bool, &[CheckerName]); 17] = [
+        ("pattern", written.pattern.is_some(), &[Paths, Monitor, Cbmc]),
+        ("entry", written.entry.is_some(), &[Paths, Monitor, Cbmc, FramaC]),
+        ("harness", written.harness.is_some(), &[Paths, Cbmc, FramaC]),
+        ("flags", written.flags.is_some(), &[Cbmc, FramaC, Spin]),
+        ("unwind", written.unwind.is_some(), &[Cbmc]),
+        ("checks", written.checks.is_some(), &[Cbmc]),
+        ("analysis", written.analysis.is_some(), &[FramaC]),
+        ("alarms", written.alarms.is_some(), &[FramaC]),
+        ("model", written.model.is_some(), &[Spin]),
+        ("claim", written.claim.is_some(), &[Spin]),
+        ("depth", written.depth.is_some(), &[Spin]),
+        ("command", written.command.is_some(), &[Command]),
+        ("holds", written.holds.is_some(), &[Command]),
+        ("violated", written.violated.is_some(), &[Command]),
+        ("unknown", written.unknown.is_some(), &[Command]),
+        ("timeout", written.timeout.is_some(), &[Paths, Cbmc, FramaC, Spin, Command]),
+        ("memory_mb", written.memory_mb.is_some(), &[Paths, Cbmc, FramaC, Spin, Command]),
+    ];
+    match keys.into_iter().find(|(_, is_given, users)| *is_given && !users.contains(&written.checker)) {
+        None => Ok(()),
+        Some((key, _, users)) => Err(origin.key(key).error(
+            format!("the checker `{}` takes no `{key}`", spelling(&written.checker)),
+            format!("it is a key of {}", Vec::from_iter(users.iter().map(spelling)).join(", ")),
+        )),
+    }
+}
+
+fn temporal(written: &format::Property, origin: &Origin) -> Result<Option<Temporal>> {
+    let given = [&written.p, &written.s, &written.t, &written.z, &written.q, &written.r];
+    let Some(pattern) = written.pattern else {
+        let is_needed = matches!(written.checker, CheckerName::Paths | CheckerName::Monitor);
+        return match is_needed
+            || written.scope.is_some()
+            || written.max.is_some()
+            || given.iter().any(|it| it.is_some())
+        {
+            true => Err(origin.error("the property has no `pattern`", "for example: pattern = \"response\"")),
+            false => Ok(None),
+        };
+    };
+    let (scope, mut events) = (written.scope.unwrap_or(Scope::Globally), Vec::new());
+    for (letter, texts) in Letter::ALL.into_iter().zip(given) {
+        let (key, is_of_scope) = (letter.key(), matches!(letter, Letter::Q | Letter::R));
+        let (noun, name, letters) = if is_of_scope {
+            ("scope", spelling(&scope), scope.letters())
+        } else {
+            ("pattern", spelling(&pattern), pattern.letters())
+        };
+        let help = match letters {
+            [] => "choose another `scope`".to_owned(),
+            _ => format!("its letters are {}", Vec::from_iter(letters.iter().map(|it| it.key())).join(", ")),
+        };
+        let texts = texts.as_ref().map_or(&[][..], format::OneOrMore::as_slice);
+        match (letters.contains(&letter), texts.is_empty()) {
+            (true, true) => return Err(origin.key(noun).error(format!("the {noun} `{name}` needs `{key}`"), help)),
+            (false, false) => return Err(origin.key(key).error(format!("the {noun} `{name}` has no `{key}`"), help)),
+            _ => {}
+        }
+        for (index, text) in texts.iter().enumerate() {
+            let refuse = |help| origin.key(key).item(index).error(format!("`{text}` is not an event"), help);
+            events.push((letter, Selector::parse(text).map_err(refuse)?));
+        }
+    }
+    if written.max.is_some() && pattern != Pattern::BoundedExistence {
+        return Err(origin.key("max").error("only `bounded-existence` has a `max`", ""));
+    }
+    let max = within(origin, "max", written.max.unwrap_or(2).into(), 0.0, 10_000.0)? as u32;
+    Ok(Some(Temporal { pattern, scope, max, events }))
+}
+
+fn checker(written: &format::Property, subject: &Subject, origin: &Origin) -> Result<Checker> {
+    let missing = |key: &str, example: &str| {
+        origin.error(format!("the property has no `{key}`"), format!("for example: {key} = {example}"))
+    };
+    Ok(match written.checker {
+        CheckerName::Paths => Checker::Paths,
+        CheckerName::Monitor => Checker::Monitor,
+        CheckerName::Cbmc => Checker::Cbmc {
+            unwind: written.unwind.map(|it| within(origin, "unwind", it.into(), 1.0, 1e9).map(|_| it)).transpose()?,
+            checks: written.checks.unwrap_or(written.pattern.is_none()),
+        },
+        CheckerName::FramaC => Checker::FramaC {
+            analysis: written.analysis.unwrap_or(Analysis::Eva),
+            alarms: written.alarms.unwrap_or(Alarms::Unknown),
+        },
+        CheckerName::Spin => Checker::Spin {
+            model: from_dir(&subject.dir, written.model.as_ref().ok_or_else(|| missing("model", "\"model.pml\""))?),
+            claim: written.claim.clone(),
+            depth: within(origin, "depth", written.depth.unwrap_or(10_000).into(), 1.0, 1e9)? as u32,
+        },
+        CheckerName::Command => {
+            let words = written.command.clone().filter(|words| !words.is_empty());
+            let words = words.ok_or_else(|| missing("command", "[\"cppcheck\", \"{sources}\"]"))?;
+            written.holds.as_ref().ok_or_else(|| missing("holds", "0"))?;
+            written.violated.as_ref().ok_or_else(|| missing("violated", "1"))?;
+            Checker::Command { words, signs: signs(written, origin)? }
+        }
+    })
+}
+
+/// Doubt comes before either verdict, and a violation before none.
+fn signs(written: &format::Property, origin: &Origin) -> Result<Vec<(Answer, Sign)>> {
+    let given = [
+        ("unknown", Answer::Unknown, &written.unknown),
+        ("violated", Answer::Violated, &written.violated),
+        ("holds", Answer::Holds, &written.holds),
+    ];
+    let (mut signs, mut taken) = (Vec::new(), Vec::new());
+    for (key, answer, sign) in given {
+        signs.extend(match sign {
+            None => None,
+            Some(WrittenSign::Output(pattern)) => {
+                let pattern = regex::RegexBuilder::new(pattern).multi_line(true).build();
+                let pattern = pattern
+                    .map_err(|cause| origin.key(key).error("this is not a regular expression", cause.to_string()))?;
+                Some((answer, Sign::Output(pattern)))
+            }
+            Some(WrittenSign::Status(statuses)) => {
+                if let Some(twice) = statuses.as_slice().iter().find(|status| taken.contains(*status)) {
+                    return Err(origin.key(key).error(format!("exit status {twice} stands for two verdicts"), ""));
+                }
+                taken.extend(statuses.as_slice());
+                Some((answer, Sign::Status(statuses.as_slice().to_vec())))
+            }
+        });
+    }
+    Ok(signs)
+}

@@ -1,0 +1,178 @@
+//! Temporal properties: the patterns and scopes of Dwyer, Avrunin and Corbett, over a run's events.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pattern {
+    Absence,
+    Existence,
+    BoundedExistence,
+    Universality,
+    Precedence,
+    Response,
+    #[serde(rename = "precedence-chain-2-1")]
+    PrecedenceChain21,
+    #[serde(rename = "precedence-chain-1-2")]
+    PrecedenceChain12,
+    #[serde(rename = "response-chain-2-1")]
+    ResponseChain21,
+    #[serde(rename = "response-chain-1-2")]
+    ResponseChain12,
+    ConstrainedChain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scope {
+    Globally,
+    Before,
+    After,
+    Between,
+    AfterUntil,
+}
+
+/// A role that events play in a property.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Letter {
+    P,
+    S,
+    T,
+    Z,
+    Q,
+    R,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Temporal {
+    pub pattern: Pattern,
+    pub scope: Scope,
+    /// How many P `bounded-existence` allows.
+    pub max: u32,
+    pub events: Vec<(Letter, Selector)>,
+}
+
+/// An event as a property names it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Selector {
+    pub happening: Happening,
+    /// With `*` for any text. Of a line, its file.
+    pub name: String,
+    /// The function in which it must be written.
+    pub within: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Happening {
+    Call,
+    Return,
+    Read,
+    Write,
+    Label,
+    Line(u32),
+}
+
+/// What a checker says of one version of a program.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Answer {
+    Holds,
+    Violated,
+    Unknown,
+}
+
+/// How a program violates a property.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Counterexample {
+    /// What went wrong, in a line.
+    pub violation: String,
+    /// Names and values, in the order in which the checker chose them.
+    pub inputs: Vec<(String, String)>,
+    pub steps: Vec<Step>,
+    /// What the checker printed, where it gives no steps.
+    pub output: String,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub file: String,
+    pub line: u32,
+    /// The line's text.
+    pub source: String,
+    /// The property's events that happen there, each with its letters.
+    pub events: Vec<String>,
+}
+
+impl Pattern {
+    pub fn letters(self) -> &'static [Letter] {
+        use {Letter::*, Pattern::*};
+        match self {
+            Absence | Existence | BoundedExistence | Universality => &[P],
+            Precedence | Response => &[P, S],
+            PrecedenceChain21 | PrecedenceChain12 | ResponseChain21 | ResponseChain12 => &[P, S, T],
+            ConstrainedChain => &[P, S, T, Z],
+        }
+    }
+}
+
+impl Scope {
+    pub fn letters(self) -> &'static [Letter] {
+        match self {
+            Scope::Globally => &[],
+            Scope::Before => &[Letter::R],
+            Scope::After => &[Letter::Q],
+            Scope::Between | Scope::AfterUntil => &[Letter::Q, Letter::R],
+        }
+    }
+}
+
+impl Letter {
+    pub const ALL: [Letter; 6] = [Letter::P, Letter::S, Letter::T, Letter::Z, Letter::Q, Letter::R];
+
+    /// Its key in the manifest.
+    pub fn key(self) -> &'static str {
+        ["p", "s", "t", "z", "q", "r"][self as usize]
+    }
+}
+
+impl Selector {
+    pub fn parse(text: &str) -> Result<Selector, String> {
+        const VERBS: [&str; 6] = ["call", "return", "read", "write", "label", "line"];
+        let (verb, name, within) = match text.split_whitespace().collect::<Vec<_>>()[..] {
+            ["line", _, ..] if let Some((file, line)) = text.trim()[4..].rsplit_once(':') => {
+                let line = line.trim().parse().map_err(|_| format!("`{line}` is not a line's number"))?;
+                return Ok(Selector { happening: Happening::Line(line), name: file.trim().to_owned(), within: None });
+            }
+            [verb, name] => (verb, name, None),
+            [verb, name, "in", function] => (verb, name, Some(function.to_owned())),
+            _ => return Err("write it as `call f`, `call f in g`, `write v` or `line file.c:42`".to_owned()),
+        };
+        let happening = match verb {
+            "call" => Happening::Call,
+            "return" => Happening::Return,
+            "read" => Happening::Read,
+            "write" => Happening::Write,
+            "label" => Happening::Label,
+            "line" => return Err("write it as `line file.c:42`".to_owned()),
+            _ => return Err(format!("it must start with one of {}", VERBS.join(", "))),
+        };
+        Ok(Selector { happening, name: name.trim_end_matches("()").replace("::", ".").replace("->", "."), within })
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.happening {
+            Happening::Line(line) => write!(f, "line {}:{line}", self.name),
+            other => write!(f, "{} {}", format!("{other:?}").to_lowercase(), self.name),
+        }?;
+        self.within.iter().try_for_each(|function| write!(f, " in {function}"))
+    }
+}
+
+/// A unit variant as the manifest and the results spell it.
+pub fn spelling(variant: &impl Serialize) -> String {
+    serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(String::from)).unwrap_or_default()
+}

@@ -1,0 +1,74 @@
+//! Checks properties on the original alone, for someone who is writing them.
+
+use super::{Grounds, Verifier, Version};
+use crate::compile::Instrumenter;
+use crate::error::Result;
+use crate::manifest::{Checker, Property, Subject};
+use crate::model::{Answer, Counterexample};
+use crate::pipeline::bench::Bench;
+use crate::pipeline::programs::Programs;
+use crate::pipeline::sources::Sources;
+use crate::pipeline::{Study, baselines};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Checkup {
+    pub properties: Vec<Examined>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Examined {
+    pub id: String,
+    pub checker: &'static str,
+    pub verdict: Answer,
+    /// Why it is unknown.
+    pub reason: Option<String>,
+    pub cost_seconds: f64,
+    pub counterexample: Option<Counterexample>,
+}
+
+impl Study<'_> {
+    pub fn check(&self, subject: &Subject, properties: &[&Property]) -> Result<Checkup> {
+        let tools = properties.iter().filter_map(|property| crate::verify::tool_of(subject, property).transpose());
+        self.at_bench(subject, self.survey_with(subject, tools)?, false, |bench| check(bench, properties))
+    }
+}
+
+fn check(bench: &Bench, properties: &[&Property]) -> Result<Checkup> {
+    let sources = Sources::read(bench)?;
+    let grounds = Grounds::lay(bench, &sources, properties)?;
+    let watches = properties.iter().any(|property| matches!(property.checker, Checker::Monitor));
+    let tests = if watches { bench.find_tests()? } else { Vec::new() };
+    let programs = watches.then(|| Programs::build(bench, &sources)).transpose()?;
+    let entrants = programs.as_ref().map(|programs| baselines::establish(bench, programs, &tests)).transpose()?;
+    let entrants = entrants.map(|(entrants, _)| entrants).unwrap_or_default();
+    let verifier = Verifier {
+        bench,
+        sources: &sources,
+        grounds: &grounds,
+        instrumenter: &Instrumenter::new(&sources.files, &sources.catalogue.rows),
+        programs: programs.as_ref(),
+        tests: baselines::passing(&tests, &entrants),
+        faults: Vec::new(),
+        plain: false,
+    };
+    let mut examined = Vec::new();
+    for checked in verifier.decide(properties, &[])? {
+        let (property, finding) = (checked.property, &checked.findings[&Version::Original]);
+        grounds
+            .of(property)
+            .doubts(property)?
+            .iter()
+            .for_each(|doubt| bench.warn(format!("the property {} {doubt}", property.id())));
+        examined.push(Examined {
+            id: property.id(),
+            checker: property.checker.name(),
+            verdict: finding.answer,
+            reason: finding.reason().map(String::from),
+            cost_seconds: finding.cpu.as_secs_f64(),
+            counterexample: verifier.explain(&checked, Version::Original)?,
+        });
+    }
+    Ok(Checkup { properties: examined, warnings: bench.warnings() })
+}

@@ -1,0 +1,76 @@
+//! The counterexample behind a violation. Those of the built-in checkers are quicker to find again than to keep.
+
+use super::{Checked, Verifier, Version, budget_of, claim_of};
+use crate::compile::Variant;
+use crate::error::Result;
+use crate::manifest::{Checker, Property};
+use crate::model::{Answer, Counterexample, Step};
+use crate::pipeline::trial::Trial;
+use crate::text;
+use crate::verify::monitor::{self, Results};
+use crate::verify::{Detail, paths};
+use crate::wording::shortened;
+use std::collections::HashMap;
+
+impl Verifier<'_> {
+    /// Nothing unless the version violates the property.
+    pub fn explain(&self, checked: &Checked, version: Version) -> Result<Option<Counterexample>> {
+        let Some(finding) = checked.findings.get(&version).filter(|it| it.answer == Answer::Violated) else {
+            return Ok(None);
+        };
+        let (property, variant) = (checked.property, self.variant(version));
+        let quoted = |mut found: Counterexample| {
+            self.quote_sources(&mut found, &variant);
+            found
+        };
+        match (&property.checker, finding.detail.as_deref(), claim_of(property)) {
+            (Checker::Paths, _, Some(claim)) => {
+                let program = self.grounds.of(property).program(&variant, false)?.ok();
+                Ok(program
+                    .and_then(|it| paths::Checker::new(&claim, budget_of(property)).counterexample(&it))
+                    .map(quoted))
+            }
+            (Checker::Monitor, Some(Detail::Test(test)), _) => Ok(self.replay(property, version, test)?.map(quoted)),
+            // A comment may have moved its lines since it was found.
+            (_, Some(Detail::Counterexample(kept)), _) if quoted(kept.clone()).steps == kept.steps => {
+                Ok(Some(kept.clone()))
+            }
+            _ => Ok(match self.run_tool(property, version)?.0.detail.map(|detail| *detail) {
+                Some(Detail::Counterexample(found)) => Some(found),
+                _ => None,
+            }),
+        }
+    }
+
+    fn replay(&self, property: &Property, version: Version, test: &str) -> Result<Option<Counterexample>> {
+        let entrant = self.tests.iter().map(|(entrant, _)| *entrant).find(|entrant| entrant.test.id == test);
+        let Some((entrant, claim)) = entrant.zip(claim_of(property)) else { return Ok(None) };
+        let vehicle = self.vehicle(version, entrant);
+        let Ok(woven) = self.weave(self.grounds.of(property), vehicle)? else { return Ok(None) };
+        let (run, tables) = (
+            self.woven_run(entrant, &woven, vehicle, version, true),
+            monitor::tables(&[&claim], &woven.numbering, true),
+        );
+        let outcome = Trial::new(self.bench, entrant).outcomes(vec![run], &tables)?.remove(0);
+        let results = Results::of(&outcome.control);
+        Ok(results.was_violated(0).then(|| results.counterexample(&claim, &woven.numbering, test)))
+    }
+
+    /// Gives each step its line's text, as the variant has it.
+    pub(super) fn quote_sources(&self, counterexample: &mut Counterexample, variant: &Variant) {
+        let (inputs, mut files) = (self.bench.make.inputs, HashMap::new());
+        for Step { file, line, source, .. } in &mut counterexample.steps {
+            let lines: &Vec<String> = files.entry(file.clone()).or_insert_with(|| {
+                let real = inputs
+                    .snapshot
+                    .find(&inputs.snapshot.in_dir(file.as_bytes()))
+                    .map(|(real, _)| inputs.snapshot.shown(&real));
+                let changed =
+                    variant.files.iter().find(|(path, _)| Some(path) == real.as_ref()).map(|(_, text)| text.clone());
+                let bytes = changed.or_else(|| inputs.read(&real?).ok()).unwrap_or_default();
+                text::decode(&text::plain_bytes(&bytes)).lines().map(|line| shortened(line.trim(), 200)).collect()
+            });
+            *source = lines.get((*line as usize).wrapping_sub(1)).cloned().unwrap_or_default();
+        }
+    }
+}

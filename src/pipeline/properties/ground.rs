@@ -1,0 +1,208 @@
+//! The units that a property is checked on, with their outlines: the subject's, and perhaps a harness.
+
+use super::{budget_of, claim_of};
+use crate::compile::{Unit, Variant};
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::graph::{Made, Name, Recipe};
+use crate::manifest::{Checker, Property, hint};
+use crate::model::Happening;
+use crate::pipeline::bench::Bench;
+use crate::pipeline::sources::{Sources, libclang_access};
+use crate::pipeline::stages;
+use crate::syntax::outline::Outline;
+use crate::syntax::outline_c;
+use crate::verify::{self, Program, cbmc, paths};
+use bstr::BString;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// A harness, and more flags for the preprocessor.
+type Kind = (Option<BString>, &'static [&'static str]);
+
+pub struct Grounds<'a>(BTreeMap<Kind, Ground<'a>>);
+
+pub struct Ground<'a> {
+    bench: &'a Bench<'a>,
+    flags: &'static [&'static str],
+    pub units: Vec<Unit>,
+    pub original: Program,
+    /// What any version's outlines depend on, apart from the layout.
+    recipe: Recipe,
+    /// Of the very text of every file, on which line numbers depend.
+    pub layout: Digest,
+}
+
+fn kind_of(property: &Property) -> Kind {
+    (property.harness.clone(), if matches!(property.checker, Checker::Cbmc { .. }) { cbmc::PREPROCESSING } else { &[] })
+}
+
+impl<'a> Grounds<'a> {
+    /// Also refuses a property that names what the program lacks, before any time is spent.
+    pub fn lay(bench: &'a Bench<'a>, sources: &Sources, properties: &[&Property]) -> Result<Grounds<'a>> {
+        let (mut grounds, snapshot) = (BTreeMap::new(), &bench.make.inputs.snapshot);
+        for property in properties {
+            if let Some((key, file)) = property.files().find(|(_, file)| !snapshot.is_file(&snapshot.in_dir(file))) {
+                return Err(property.origin.key(key).error(format!("there is no file `{file}`"), hint(snapshot, file)));
+            }
+            let kind = kind_of(property);
+            if !grounds.contains_key(&kind) {
+                grounds.insert(kind.clone(), Ground::lay(bench, sources, property)?);
+            }
+            grounds[&kind].check_names(property)?;
+        }
+        Ok(Grounds(grounds))
+    }
+
+    pub fn of(&self, property: &Property) -> &Ground<'a> {
+        &self.0[&kind_of(property)]
+    }
+}
+
+impl<'a> Ground<'a> {
+    fn lay(bench: &'a Bench<'a>, sources: &Sources, property: &Property) -> Result<Ground<'a>> {
+        let (harness, flags) = kind_of(property);
+        let scan = |path: &BString| {
+            bench.compiler.scan_with(Name::Glance(stages::OUTLINES), path, &[], flags)?.map_err(|messages| {
+                Error::Setup(format!("{path} does not compile for the property {}:\n{messages}", property.id()))
+            })
+        };
+        let rescan = |unit: &Unit| if flags.is_empty() { Ok(unit.clone()) } else { scan(&unit.path) };
+        let mut units: Vec<Unit> = sources.builder.units.par_iter().map(rescan).collect::<Result<_>>()?;
+        if let Some(harness) = &harness {
+            // A harness includes a .c file to get at its static functions.
+            let harness = scan(harness)?;
+            units.retain(|unit| !harness.project_files.contains(&unit.path));
+            units.push(harness);
+        }
+        let (recipe, layout) = (bench.compiler.recipe.clone(), Digest::default());
+        let mut ground = Ground { bench, flags, units, original: Program::link(Vec::new()), recipe, layout };
+        let outline = |unit| {
+            ground.outline(unit, &Variant::default(), Some(Name::Glance(stages::OUTLINES)))?.map_err(Error::Setup)
+        };
+        let mut outlines: Vec<Arc<Outline>> = ground.units.par_iter().map(outline).collect::<Result<_>>()?;
+        // The `main` of a harness takes the place of the program's own.
+        let has_main =
+            |unit: &Arc<Outline>| unit.functions.iter().any(|it| unit.routines[it.routine as usize].name == "main");
+        if let Some(other) = outlines.iter().position(has_main).filter(|&it| it + 1 < outlines.len())
+            && harness.is_some()
+            && outlines.last().is_some_and(has_main)
+        {
+            outlines.remove(other);
+            ground.units.remove(other);
+        }
+        ground.original = Program::link(outlines);
+        let rows: Vec<Digest> = sources.catalogue.rows.iter().map(|row| row.key).collect();
+        let with_unit = |recipe: Recipe, unit: &Unit| recipe.with(format!("the code of {}", unit.path), &unit.code);
+        ground.recipe = ground.units.iter().fold(ground.recipe, with_unit).with("the set of mutants", &rows);
+        let texts = ground.units.iter().map(|unit| ground.texts(unit, &Variant::default()));
+        ground.layout = Digest::of(&texts.collect::<Result<Vec<_>>>()?);
+        Ok(ground)
+    }
+
+    fn check_names(&self, property: &Property) -> Result<()> {
+        let has_entry =
+            property.entry.is_some() || property.temporal.is_some() || matches!(property.checker, Checker::Cbmc { .. });
+        // What libclang could not read may declare anything.
+        if self.original.complaint().is_some() || !has_entry {
+            return Ok(());
+        }
+        if self.original.named(property.entry()).is_empty() {
+            let (problem, help) = verify::undefined(property.entry(), &self.original)
+                .unwrap_or_else(|| ("`entry` is one function".into(), String::new()));
+            let help = if property.entry.is_some() {
+                help
+            } else {
+                "name the function at which runs start in `entry`".to_owned()
+            };
+            return Err(property.origin.key("entry").error(problem, help));
+        }
+        for same in property.temporal.iter().flat_map(|it| it.events.chunk_by(|a, b| a.0 == b.0)) {
+            for (index, (letter, selector)) in same.iter().enumerate() {
+                if let Some((problem, help)) = verify::undeclared(selector, &self.original) {
+                    return Err(property.origin.key(letter.key()).item(index).error(problem, help));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What a property's findings on this ground depend on, apart from what its checker reads.
+    pub fn recipe(&self, logic: &str, property: &Property) -> Recipe {
+        let recipe = Recipe::new(logic, 1).including(&self.recipe).with("its definition", &property.definition());
+        if names_lines(property) { recipe.with("the layout of the sources", &self.layout) } else { recipe }
+    }
+
+    /// Why a property may hold for no good reason. Each completes a sentence about it.
+    pub fn doubts(&self, property: &Property) -> Result<Vec<String>> {
+        let Some(claim) = claim_of(property) else { return Ok(Vec::new()) };
+        self.bench.make.task(Name::Glance(stages::OUTLINES), self.recipe("doubts", property), || {
+            let value = paths::Checker::new(&claim, budget_of(property)).doubts(&self.original);
+            Ok(Made { value, accesses: vec![libclang_access()?], blobs: Vec::new() })
+        })
+    }
+
+    /// The inner error is the preprocessor's. With `keep`, the outlines go into the cache.
+    pub fn program(&self, variant: &Variant, keep: bool) -> Result<Result<Program, String>> {
+        let outline = |(unit, original): (&Unit, &Arc<Outline>)| match variant.touches(unit) {
+            true => self.outline(unit, variant, keep.then_some(Name::Member(stages::OUTLINES))),
+            false => Ok(Ok(original.clone())),
+        };
+        let outlines: Vec<_> = self.units.par_iter().zip(&self.original.units).map(outline).collect::<Result<_>>()?;
+        Ok(outlines.into_iter().collect::<Result<_, String>>().map(Program::link))
+    }
+
+    /// Each unit's text, for a checker that needs no outline.
+    pub fn preprocessed(&self, variant: &Variant) -> Result<Result<Vec<Vec<u8>>, String>> {
+        let text = |(unit, original): (&Unit, &Arc<Outline>)| match variant.touches(unit) {
+            true => Ok(self.bench.compiler.preprocess(unit, variant, self.flags)?.value),
+            false => Ok(Ok(original.text.to_vec())),
+        };
+        self.units.iter().zip(&self.original.units).map(text).collect()
+    }
+
+    /// What a variant's text depends on, as a recipe.
+    pub fn recipe_of_text(&self, logic: &str, variant: &Variant) -> Recipe {
+        let recipe = Recipe::new(logic, 1).including(&self.recipe).with("the layout of the sources", &self.layout);
+        recipe.with("the variant", &(&variant.files, variant.prelude()))
+    }
+
+    fn outline(&self, unit: &Unit, variant: &Variant, task: Option<Name>) -> Result<Result<Arc<Outline>, String>> {
+        let make = || {
+            let Made { value, mut accesses, blobs } = self.bench.compiler.preprocess(unit, variant, self.flags)?;
+            accesses.push(libclang_access()?);
+            let read =
+                |text| outline_c(&unit.path.to_string(), text, &self.bench.subject.cflags, &unit.dialect).map(Arc::new);
+            let value = match value {
+                Ok(text) => Ok(read(text)?),
+                Err(messages) => Err(messages),
+            };
+            Ok(Made { value, accesses, blobs })
+        };
+        let Some(name) = task else { return make().map(|made| made.value) };
+        let recipe =
+            Recipe::new("outline", 1).including(&self.bench.compiler.recipe).with("the code", &(&unit.path, unit.code));
+        self.bench.make.task(
+            name,
+            recipe.with("the text", &(self.texts(unit, variant)?, self.flags, variant.prelude())),
+            make,
+        )
+    }
+
+    fn texts(&self, unit: &Unit, variant: &Variant) -> Result<Vec<Digest>> {
+        let text = |path: &BString| match variant.files.iter().find(|(changed, _)| changed == path) {
+            Some((_, text)) => Ok(Digest::of_bytes(text)),
+            None => self.bench.make.inputs.read(path).map(|text| Digest::of_bytes(&text)),
+        };
+        unit.project_files.iter().map(text).collect()
+    }
+}
+
+pub fn names_lines(property: &Property) -> bool {
+    property
+        .temporal
+        .iter()
+        .flat_map(|it| &it.events)
+        .any(|(_, selector)| matches!(selector.happening, Happening::Line(_)))
+}

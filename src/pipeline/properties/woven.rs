@@ -1,0 +1,97 @@
+//! Builds programs that report their events, and runs tests on them.
+
+use super::ground::Ground;
+use super::{Verifier, Version};
+use crate::compile::{Control, Variant};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::graph::{Made, Name};
+use crate::pipeline::baselines::Entrant;
+use crate::pipeline::sources::libclang_access;
+use crate::pipeline::stages;
+use crate::sandbox::{Limits, Run, Start};
+use crate::verify::{Numbering, monitor, weave};
+use serde::{Deserialize, Serialize};
+
+/// Reporting every event may cost this many times the original's run.
+const SLOWDOWN: u32 = 100;
+
+/// Which program runs a version.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Vehicle {
+    Schemata,
+    /// With its steps counted.
+    Counted(usize),
+    Plain(Version),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Woven {
+    pub program: Digest,
+    pub numbering: Numbering,
+}
+
+impl Verifier<'_> {
+    pub(super) fn vehicle(&self, version: Version, entrant: &Entrant) -> Vehicle {
+        match version {
+            _ if self.plain || entrant.standing.value.switching.is_none() => Vehicle::Plain(version),
+            Version::Row(row) if self.switched(version).is_none() => Vehicle::Counted(row),
+            Version::Row(_) | Version::Original => Vehicle::Schemata,
+            Version::Fault(_) => Vehicle::Plain(version),
+        }
+    }
+
+    /// The inner error says why it does not build.
+    pub(super) fn weave(&self, ground: &Ground, vehicle: Vehicle) -> Result<Result<Woven, String>> {
+        let variant: Variant = match vehicle {
+            Vehicle::Schemata => self.schemata(),
+            Vehicle::Counted(row) => self.instrumenter.counted(row),
+            Vehicle::Plain(version) => self.variant(version),
+        };
+        let recipe = ground
+            .recipe_of_text("weave", &variant)
+            .including(&self.sources.builder.recipe_of_woven(&monitor::RUNTIME));
+        let recipe = recipe.with(
+            "the fault",
+            &if let Vehicle::Plain(fault @ Version::Fault(_)) = vehicle { Some(fault) } else { None },
+        );
+        let woven = self.bench.make.task(Name::Member(stages::WOVEN), recipe, || {
+            let read = ground.program(&variant, false)?;
+            let program = match read.and_then(|program| program.complaint().cloned().map_or(Ok(program), Err)) {
+                Ok(program) => program,
+                Err(messages) => {
+                    return Ok(Made { value: Err(messages), accesses: vec![libclang_access()?], blobs: Vec::new() });
+                }
+            };
+            let numbering = Numbering::of([&ground.original, &program]);
+            let texts = weave(&program, &numbering, &|_| true);
+            let Made { value, mut accesses, blobs } =
+                self.sources.builder.woven(stages::WOVEN, texts, &monitor::RUNTIME)?;
+            accesses.push(libclang_access()?);
+            Ok(Made { value: value.map(|program| Woven { program, numbering }), accesses, blobs })
+        })?;
+        match (woven, vehicle) {
+            (Err(_), Vehicle::Counted(row)) => self.weave(ground, Vehicle::Plain(Version::Row(row))),
+            (woven, _) => Ok(woven),
+        }
+    }
+
+    pub(super) fn woven_run(
+        &self,
+        entrant: &Entrant,
+        woven: &Woven,
+        vehicle: Vehicle,
+        version: Version,
+        logs: bool,
+    ) -> Run {
+        let (standing, subject) = (&entrant.standing.value, self.bench.subject);
+        let control = match version {
+            Version::Row(row) => Control::mutant(row, standing.step_limit(subject)),
+            _ => Control::original(0),
+        };
+        let start = standing.switching.filter(|_| vehicle == Vehicle::Schemata).map_or(Start::Afresh, |it| it.start);
+        let limits = standing.limits_of_mutant(subject);
+        let limits = Limits { cpu: limits.cpu + standing.slowest * SLOWDOWN, ..limits };
+        Run { program: Some(woven.program), control: monitor::with_room(control, logs), start, limits }
+    }
+}

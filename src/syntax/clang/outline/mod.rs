@@ -1,0 +1,196 @@
+//! Reads preprocessed C into an [`Outline`].
+#![allow(non_upper_case_globals)]
+
+mod expressions;
+mod markers;
+mod statements;
+
+use super::api::{Cursor, File, Unit};
+use super::dialect::Dialect;
+use crate::bounds::NESTING;
+use crate::error::{Error, Result};
+use crate::model::Span;
+use crate::syntax::outline::{Code, Event, Function, Hook, Outline, Routine};
+use clang_sys::*;
+use markers::Markers;
+use std::collections::{HashMap, HashSet};
+use std::ffi::{CStr, CString};
+
+const FILE_NAME: &CStr = c"/preprocessed.c";
+
+/// `text` is what the subject's own compiler made of the unit `name`.
+pub fn outline_c(name: &str, text: Vec<u8>, cflags: &[String], dialect: &Dialect) -> Result<Outline> {
+    let markers = Markers::read(&text);
+    let args = dialect.arguments_after_preprocessing(cflags).into_iter().filter_map(|arg| CString::new(arg).ok());
+    let args: Vec<CString> = args.chain([FILE_NAME.into()]).collect();
+    let unit = Unit::parse(crate::toolchain::libclang()?, &args, &[(FILE_NAME.into(), markers.code.clone())]);
+    let unit = unit.ok_or_else(|| Error::Setup(format!("libclang cannot parse {name} after preprocessing")))?;
+    let mut reader = Reader {
+        name,
+        markers: &markers,
+        file: unit.file(FILE_NAME),
+        outline: Outline::default(),
+        hooks: Vec::new(),
+        events: HashMap::new(),
+        routines: HashMap::new(),
+        at_top: HashSet::new(),
+        record_names: HashMap::new(),
+        depth: 0,
+    };
+    let top = unit.root().children();
+    top.iter().for_each(|&cursor| reader.declare(cursor));
+    top.iter().for_each(|&cursor| reader.declare_fields(cursor));
+    top.iter().try_for_each(|&cursor| reader.define(cursor))?;
+    let mut outline = reader.outline;
+    // gcc's headers have much that clang refuses and no outline needs.
+    if let Some(error) = unit.errors().iter().find(|error| markers.is_projects(error.offset)) {
+        let (file, line) = markers.place(error.offset);
+        outline.complaint = Some(format!("libclang cannot read {file}:{line}: {}", error.message));
+    }
+    Ok(Outline { text: text.into(), ..outline })
+}
+
+struct Reader<'a> {
+    name: &'a str,
+    markers: &'a Markers,
+    file: File<'a>,
+    outline: Outline,
+    /// Of the function that is being read.
+    hooks: Vec<Hook>,
+    events: HashMap<Event, u32>,
+    routines: HashMap<String, u32>,
+    at_top: HashSet<String>,
+    /// What `typedef`s call each struct and union, by the offset of its first declaration.
+    record_names: HashMap<u32, Vec<String>>,
+    depth: u64,
+}
+
+impl Reader<'_> {
+    fn declare(&mut self, cursor: Cursor) {
+        match cursor.kind() {
+            CXCursor_FunctionDecl => {
+                self.at_top.insert(cursor.name());
+                self.outline.declared.functions.insert(cursor.name());
+            }
+            CXCursor_VarDecl => drop(self.outline.declared.objects.insert(cursor.name())),
+            CXCursor_TypedefDecl => {
+                let record = cursor.aliased_record().map(Cursor::first_offset);
+                record.into_iter().for_each(|record| self.record_names.entry(record).or_default().push(cursor.name()));
+            }
+            _ => {}
+        }
+    }
+
+    fn declare_fields(&mut self, cursor: Cursor) {
+        match cursor.kind() {
+            CXCursor_StructDecl | CXCursor_UnionDecl => {
+                cursor.children().into_iter().for_each(|child| self.declare_fields(child))
+            }
+            CXCursor_FieldDecl => {
+                let names = self.field_names(cursor);
+                self.outline.declared.objects.extend(names);
+            }
+            _ => {}
+        }
+    }
+
+    /// `record.field`, for the record's tag and each of its `typedef`s.
+    fn field_names(&self, field: Cursor) -> Vec<String> {
+        let (record, name) = (field.record(), field.name());
+        let tag = Some(record.name()).filter(|tag| !tag.is_empty() && !tag.contains(' '));
+        let aliases = self.record_names.get(&record.first_offset()).into_iter().flatten();
+        tag.iter().chain(aliases).map(|record| format!("{record}.{name}")).collect()
+    }
+
+    fn define(&mut self, cursor: Cursor) -> Result<()> {
+        if !self.markers.is_projects(self.span(cursor).end.saturating_sub(1)) {
+            return Ok(());
+        }
+        let body = cursor.children().pop().filter(|last| last.kind() == CXCursor_CompoundStmt);
+        match (cursor.kind(), body) {
+            (CXCursor_FunctionDecl, Some(body)) => {
+                let (routine, code, signature) = (self.routine(cursor), self.statement(body)?, cursor.signature());
+                let runs_unasked = ["((constructor", "((destructor"].iter().any(|mark| signature.contains(mark));
+                let (body, hooks) = (self.span(body), std::mem::take(&mut self.hooks));
+                self.outline.functions.push(Function { routine, runs_unasked, code, body, hooks });
+            }
+            (CXCursor_VarDecl, _) => self.note_stored_addresses(cursor),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn note_stored_addresses(&mut self, variable: Cursor) {
+        let mut ahead = variable.children();
+        while let Some(cursor) = ahead.pop() {
+            if let Some(function) = named_function(cursor) {
+                let routine = self.routine(function);
+                self.outline.stored.push(routine);
+            }
+            ahead.extend(cursor.children());
+        }
+    }
+
+    fn routine(&mut self, declaration: Cursor) -> u32 {
+        let name = declaration.name();
+        if let Some(&known) = self.routines.get(&name) {
+            return known;
+        }
+        let (call, number) = (self.event(Event::Call(name.clone())), self.outline.routines.len() as u32);
+        self.event(Event::Return(name.clone()));
+        self.routines.insert(name.clone(), number);
+        self.outline.declared.functions.insert(name.clone());
+        self.outline.routines.push(Routine {
+            is_static: declaration.is_internal(),
+            is_weak: declaration.signature().contains("((weak))"),
+            returns: declaration.may_return(),
+            parameters: declaration.parameter_count(),
+            is_at_top: self.at_top.contains(&name),
+            name,
+            call,
+        });
+        number
+    }
+
+    fn event(&mut self, event: Event) -> u32 {
+        *self.events.entry(event).or_insert_with_key(|event| {
+            self.outline.events.push(event.clone());
+            self.outline.events.len() as u32 - 1
+        })
+    }
+
+    fn span(&self, cursor: Cursor) -> Span {
+        cursor.span_in(self.file).filter(|span| !span.is_empty()).unwrap_or_default()
+    }
+
+    /// The text between two offsets, without the blanks at its ends.
+    fn between(&self, start: u32, end: u32) -> &[u8] {
+        self.markers.code.get(start as usize..end as usize).unwrap_or_default().trim_ascii()
+    }
+
+    fn text(&self, cursor: Cursor) -> &[u8] {
+        let span = self.span(cursor);
+        self.between(span.start, span.end)
+    }
+
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Result<Code>) -> Result<Code> {
+        self.depth += 1;
+        let code = NESTING.check(self.depth, self.name).and_then(|()| read(self));
+        self.depth -= 1;
+        code
+    }
+}
+
+fn named_function(cursor: Cursor) -> Option<Cursor> {
+    let named = (cursor.kind() == CXCursor_DeclRefExpr).then(|| cursor.referenced());
+    named.filter(|declaration| declaration.kind() == CXCursor_FunctionDecl)
+}
+
+/// What is inside any parentheses and implicit conversions.
+fn core(cursor: Cursor) -> Cursor {
+    match (cursor.kind(), &cursor.children()[..]) {
+        (CXCursor_ParenExpr, &[inner]) => core(inner),
+        (CXCursor_UnexposedExpr, &[inner]) if cursor.has_extent_of(inner) => core(inner),
+        _ => cursor,
+    }
+}

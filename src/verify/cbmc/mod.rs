@@ -1,0 +1,98 @@
+//! CBMC: a program's assertions and safety, or a pattern woven in as assertions, within a bound.
+
+mod report;
+
+pub use report::read;
+
+use super::automaton::{Automaton, State, Symbol};
+use super::events::{Meaning, fits};
+use super::tool::{Invocation, Setting};
+use super::weave::{HOOKS, Numbering};
+use crate::model::Temporal;
+use crate::syntax::outline::Event;
+use bstr::ByteSlice;
+use std::collections::BTreeSet;
+
+/// For the subject's compiler, which preprocesses. The C library's optimised inline forms only hinder CBMC.
+pub const PREPROCESSING: &[&str] = &["-D__CPROVER__", "-O0", "-U_FORTIFY_SOURCE"];
+
+pub fn is_wanted(property: &Temporal, event: &Event) -> bool {
+    Meaning::of(property, event).matters()
+}
+
+/// `texts` are the preprocessed units. With a numbering they are woven.
+pub fn invoke(
+    setting: &Setting,
+    texts: Vec<Vec<u8>>,
+    woven: Option<&Numbering>,
+    unwind: Option<u32>,
+    checks: bool,
+) -> Invocation {
+    let (property, mut invocation) = (setting.property, Invocation::default());
+    invocation.add([&setting.tool]);
+    for (index, text) in texts.into_iter().enumerate() {
+        // After clang the C library has typedefs of what CBMC takes for gcc's keywords.
+        let text =
+            if text.contains_str("typedef float _Float32;") { text.replace("_Float", "__mutmake_Float") } else { text };
+        let unit = invocation.place(&format!("{index}.i"), text);
+        invocation.add([unit]);
+    }
+    if let Some((temporal, numbering)) = property.temporal.as_ref().zip(woven) {
+        invocation.place("hooks.h", HOOKS);
+        let pattern = invocation
+            .place("cbmc/pattern.c", definitions(temporal, property.entry(), numbering) + include_str!("pattern.c"));
+        invocation.add([pattern]);
+    }
+    invocation.add([
+        "--json-ui",
+        "--trace",
+        "--verbosity",
+        "2",
+        "--unwinding-assertions",
+        "--function",
+        property.entry(),
+    ]);
+    invocation.add(unwind.into_iter().flat_map(|bound| ["--unwind".to_owned(), bound.to_string()]));
+    invocation.add((!checks).then_some("--no-standard-checks"));
+    let target = |flag: &String| match flag.as_str() {
+        "-m32" => Some("--32"),
+        "-funsigned-char" => Some("--unsigned-char"),
+        _ => None,
+    };
+    invocation.add(setting.subject.cflags.iter().filter_map(target));
+    invocation.add(&property.flags);
+    invocation
+}
+
+/// The automaton as macros without tables, which CBMC folds away where the event is a constant.
+fn definitions(property: &Temporal, entry: &str, numbering: &Numbering) -> String {
+    let automaton = Automaton::new(property.pattern, property.scope, property.max);
+    let (mut symbol_cases, mut symbols) = (String::new(), BTreeSet::<Symbol>::new());
+    for (number, event) in numbering.events.iter().enumerate() {
+        let meaning = Meaning::of(property, event);
+        let is_named = |(name, _): &(&str, u32)| meaning.within.iter().any(|(pattern, _)| fits(pattern, name));
+        let special = numbering
+            .functions()
+            .filter(is_named)
+            .map(|(name, function)| (format!("(e) == {number} && (f) == {function}"), meaning.symbol_in(Some(name))));
+        for (condition, symbol) in
+            special.chain([(format!("(e) == {number}"), meaning.anywhere)]).filter(|it| it.1 != 0)
+        {
+            symbol_cases += &format!("{condition} ? {symbol} : ");
+            symbols.insert(symbol);
+        }
+    }
+    let states = || 0..automaton.next.len() as State;
+    let moves = symbols.iter().flat_map(|&symbol| states().map(move |state| (state, symbol)));
+    let next_case = |(state, symbol)| {
+        let next = automaton.step(state, symbol);
+        (next != state).then(|| format!("(y) == {symbol} && (x) == {state} ? {next} : "))
+    };
+    let next_cases: String = moves.filter_map(next_case).collect();
+    let owing: String =
+        states().filter(|&it| automaton.owes[usize::from(it)]).map(|it| format!("(x) == {it} || ")).collect();
+    let entry = numbering.functions().find(|(name, _)| *name == entry).map_or(-1, |(_, number)| i64::from(number));
+    format!(
+        "#define ENTRY {entry}\n#define SYMBOL(e, f) ({symbol_cases}0)\n#define NEXT(x, y) ({next_cases}(x))\n#define OWES(x) ({owing}0)\n"
+    )
+}

@@ -1,0 +1,19 @@
+/* What woven sources call. It is put before preprocessed text, so it has no directives.
+   A function is known by the number of its call event, and its return event is the next. */
+struct __mutmake_frame {
+    int function; /* where the run was when this function was entered */
+    int line;
+};
+
+extern void __mutmake_event(int event);
+extern void __mutmake_line(int event);
+extern void __mutmake_enter(int function, struct __mutmake_frame *frame);
+extern void __mutmake_leave(int function, struct __mutmake_frame *frame);
+/* Around a call of a function without a body. -1 is no such function. */
+extern void __mutmake_call(int function);
+extern void __mutmake_back(int function, int caller);
+/* setjmp has returned in the function with this frame. */
+extern void __mutmake_land(struct __mutmake_frame *frame);
+/* The run ends in good order, or is about to crash. */
+extern void __mutmake_exit(void);
+extern void __mutmake_crash(void);

@@ -1,0 +1,189 @@
+/* Linked into woven programs: steps the automata of the watched properties as events happen.
+
+   `mod.rs` writes the tables and reads the results. Both are in the control file. */
+#include "../hooks.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/mman.h>
+
+enum {
+    TABLES_OFFSET = 1 << 16,
+    MOST_PROPERTIES = 256,
+    SYMBOLS = 64,
+    ENTRY = SYMBOLS, /* in place of a symbol: the property's runs start with this function */
+    NOWHERE = -1,
+    VIOLATED = 0,
+    START = 1,
+};
+enum flag { WAS_VIOLATED = 1, WAS_ENTERED = 2 };
+
+/* Sorted by event and then by property. */
+struct watcher {
+    int32_t property;
+    int32_t within; /* a function, or NOWHERE for any */
+    int32_t symbol;
+};
+
+struct row {
+    int32_t next[SYMBOLS];
+    int32_t owes;
+};
+
+struct tables {
+    int32_t properties;
+    int32_t log_length;  /* of the first property's latest events; 0 if none are wanted */
+    int32_t watchers_at; /* offsets in bytes from the start of the tables */
+    int32_t automata_at[MOST_PROPERTIES];
+    int32_t first_watcher[]; /* for each event, and one more */
+};
+
+struct results {
+    unsigned char flags[MOST_PROPERTIES];
+    uint32_t logged;
+    int32_t was_at_end;
+    struct {
+        int32_t event, function, line;
+    } log[];
+};
+
+/* In .data and linked early, where a mutant that overruns its own arrays does not reach. */
+#define EARLY __attribute__((section(".data")))
+EARLY static const struct tables *tables = NULL;
+EARLY static struct results *results = NULL;
+EARLY static int32_t states[MOST_PROPERTIES] = {0};
+/* The entry's frame during a run of each property, and else NULL. */
+EARLY static struct __mutmake_frame *runs[MOST_PROPERTIES] = {NULL};
+
+static __thread struct __mutmake_frame here = {NOWHERE, NOWHERE};
+
+/* The runtime calls this once it has mapped the control file. */
+void __mutmake_prepare(char *control, size_t size, void *spare) {
+    if (size > TABLES_OFFSET) {
+        mprotect(control + TABLES_OFFSET, size - TABLES_OFFSET, PROT_READ);
+        tables = (const struct tables *)(control + TABLES_OFFSET);
+        results = spare;
+    }
+}
+
+static const struct watcher *watchers_of(int event) {
+    return (const struct watcher *)((const char *)tables + tables->watchers_at) + tables->first_watcher[event];
+}
+
+static const struct row *row_of(int property, int32_t state) {
+    return (const struct row *)((const char *)tables + tables->automata_at[property]) + state;
+}
+
+static int is_logging(int property) {
+    return property == 0 && tables->log_length > 0 && !(results->flags[0] & WAS_VIOLATED);
+}
+
+static void step(int property, int symbol, int event) {
+    if (is_logging(property)) {
+        uint32_t place = results->logged++ % (uint32_t)tables->log_length;
+        results->log[place].event = event;
+        results->log[place].function = here.function;
+        results->log[place].line = here.line;
+    }
+    /* No lock, since a signal handler may have events too. */
+    int32_t state = states[property];
+    while (!__atomic_compare_exchange_n(&states[property], &state, row_of(property, state)->next[symbol], 0,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    if (row_of(property, state)->next[symbol] == VIOLATED) {
+        results->flags[property] |= WAS_VIOLATED;
+    }
+}
+
+static void end_run(int property) {
+    if (row_of(property, states[property])->owes) {
+        results->was_at_end |= is_logging(property);
+        results->flags[property] |= WAS_VIOLATED;
+    }
+    runs[property] = NULL;
+}
+
+void __mutmake_event(int event) {
+    if (tables == NULL) {
+        return;
+    }
+    const struct watcher *end = watchers_of(event + 1);
+    for (const struct watcher *watcher = watchers_of(event); watcher < end;) {
+        int property = watcher->property;
+        int symbol = 0;
+        for (; watcher < end && watcher->property == property; watcher++) {
+            symbol |= watcher->within == NOWHERE || watcher->within == here.function ? watcher->symbol % SYMBOLS : 0;
+        }
+        if (symbol != 0 && runs[property] != NULL) {
+            step(property, symbol, event);
+        }
+    }
+}
+
+void __mutmake_line(int event) {
+    here.line = event;
+    __mutmake_event(event);
+}
+
+void __mutmake_enter(int function, struct __mutmake_frame *frame) {
+    *frame = here;
+    __mutmake_event(function);
+    here.function = function;
+    if (tables == NULL) {
+        return;
+    }
+    for (const struct watcher *watcher = watchers_of(function); watcher < watchers_of(function + 1); watcher++) {
+        if (watcher->symbol == ENTRY && runs[watcher->property] == NULL) {
+            results->logged = is_logging(watcher->property) ? 0 : results->logged;
+            results->flags[watcher->property] |= WAS_ENTERED;
+            states[watcher->property] = START;
+            runs[watcher->property] = frame;
+        }
+    }
+}
+
+void __mutmake_leave(int function, struct __mutmake_frame *frame) {
+    if (tables == NULL) {
+        return;
+    }
+    for (const struct watcher *watcher = watchers_of(function); watcher < watchers_of(function + 1); watcher++) {
+        if (watcher->symbol == ENTRY && runs[watcher->property] == frame) {
+            end_run(watcher->property);
+        }
+    }
+    here = *frame;
+    __mutmake_event(function + 1);
+}
+
+void __mutmake_call(int function) {
+    if (function != NOWHERE) {
+        __mutmake_event(function);
+        here.function = NOWHERE;
+    }
+}
+
+void __mutmake_back(int function, int caller) {
+    if (function != NOWHERE) {
+        here.function = caller;
+        __mutmake_event(function + 1);
+    }
+}
+
+/* A jump out of the entry cuts its run off. The stack grows down. */
+void __mutmake_land(struct __mutmake_frame *frame) {
+    for (int property = 0; tables != NULL && property < tables->properties; property++) {
+        if ((uintptr_t)runs[property] < (uintptr_t)frame) {
+            runs[property] = NULL;
+        }
+    }
+}
+
+void __mutmake_exit(void) {
+    for (int property = 0; tables != NULL && property < tables->properties; property++) {
+        if (runs[property] != NULL) {
+            end_run(property);
+        }
+    }
+}
+
+void __mutmake_crash(void) {}
