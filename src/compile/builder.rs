@@ -1,6 +1,6 @@
 //! Compiles units to objects and links them. A variant recompiles only the units that it touches.
 
-use super::compiler::{Compiler, Finished};
+use super::compiler::{Compiler, Finished, PRODUCT};
 use super::scan::{Unit, as_argument};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -42,6 +42,8 @@ pub struct Variant {
     pub flavour: Flavour,
     /// Whether the result depends on which line each token is on.
     pub by_line: bool,
+    /// Whether the compiler may stop before it makes code.
+    pub is_only_checked: bool,
 }
 
 impl Variant {
@@ -84,8 +86,11 @@ impl Builder<'_> {
 
     /// Its tasks appear in the graph under `name`.
     pub fn program(&self, name: &str, variant: &Variant) -> Result<Build> {
-        let objects: Vec<Result<Build>> = self.units.par_iter().map(|unit| self.object(name, unit, variant)).collect();
         let links = self.compiler.subject.is_linked();
+        // Where nothing runs a mutant, it is enough to know that it compiles.
+        let checked = Variant { files: variant.files.clone(), is_only_checked: true, ..*variant };
+        let variant = if links || variant.files.is_empty() { variant } else { &checked };
+        let objects: Vec<Result<Build>> = self.units.par_iter().map(|unit| self.object(name, unit, variant)).collect();
         let runtime = (variant.flavour == Flavour::Instrumented && links).then(|| self.runtime(name, &RUNTIME));
         let objects: Vec<Build> = runtime.into_iter().chain(objects).collect::<Result<_>>()?;
         match objects.into_iter().collect::<Result<Vec<Digest>, String>>() {
@@ -129,7 +134,7 @@ impl Builder<'_> {
         let variant = Variant {
             files: changed.map(|text| (file.clone(), text)).into_iter().collect(),
             flavour: Flavour::Optimised,
-            by_line: false,
+            ..Variant::default()
         };
         let units = self.units.iter().filter(|unit| unit.project_files.contains(file));
         let objects: Vec<Build> = units.map(|unit| self.object(name, unit, &variant)).collect::<Result<_>>()?;
@@ -165,7 +170,11 @@ impl Builder<'_> {
         let identify = |text: &[u8]| if variant.by_line { Digest::of_bytes(text) } else { digest_without_layout(text) };
         let changes: Vec<(&BString, Digest)> = changed.iter().map(|(path, text)| (path, identify(text))).collect();
         let prelude = variant.prelude().filter(|_| !changed.is_empty());
-        let flags = self.flags(variant.flavour);
+        let mut flags = self.flags(variant.flavour);
+        if variant.is_only_checked && !changed.is_empty() {
+            // The list of headers stands in for the object.
+            flags.extend(["-fsyntax-only".into(), "-MMD".into(), "-MF".into(), temporary_path(PRODUCT)]);
+        }
         let recipe = Recipe::new("compile", 1).including(&self.compiler.recipe);
         let recipe = recipe
             .with("the code", &(&unit.path, self.code(unit, variant.flavour)))

@@ -32,6 +32,9 @@ const MACHINE_TROUBLE: [&str; 7] = [
     "Input/output error",
 ];
 
+/// The name of the file that a compiler is to write.
+pub(super) const PRODUCT: &str = "product";
+
 const ZERO_LOCALS: &str = "-ftrivial-auto-var-init=zero";
 const OLD_CLANG_CONSENT: &str = "-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang";
 
@@ -101,7 +104,7 @@ impl<'a> Compiler<'a> {
 
     /// Runs it with these arguments, `-o` and a file, after placing files from the subject's `dir`.
     pub fn run(&self, args: Vec<BString>, placed: Vec<(BString, Vec<u8>)>) -> Result<Finished> {
-        let product = sandbox::temporary_path("product");
+        let product = sandbox::temporary_path(PRODUCT);
         let mut launch = self.launch.clone();
         launch.args.extend(["-o".into(), product.clone()].into_iter().chain(args));
         let runs = vec![Run { program: None, control: Vec::new(), start: Start::Afresh, limits: LIMITS }];

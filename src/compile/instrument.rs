@@ -38,7 +38,7 @@ impl<'a> Instrumenter<'a> {
     pub fn plain(&self, row: usize, flavour: Flavour) -> Variant {
         let Row { file, edit, .. } = &self.rows[row];
         let SourceFile { path, text, .. } = &self.files[*file];
-        Variant { files: vec![(path.clone(), render(text, &[], Some(edit)))], flavour, by_line: false }
+        Variant { files: vec![(path.clone(), render(text, &[], Some(edit)))], flavour, ..Variant::default() }
     }
 
     /// One mutant for valgrind. No sanitizer of C sees a function fall off its end, so there it leaves an undefined value.
@@ -131,7 +131,7 @@ impl<'a> Instrumenter<'a> {
             .zip(wraps)
             .enumerate()
             .map(|(index, (file, wraps))| (file.path.clone(), render(&file.text, wraps, edit_in(index))));
-        Variant { files: files.collect(), flavour: Flavour::Instrumented, by_line: false }
+        Variant { files: files.collect(), flavour: Flavour::Instrumented, ..Variant::default() }
     }
 }
 

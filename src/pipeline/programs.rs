@@ -36,6 +36,14 @@ pub struct Programs<'a> {
 
 impl<'a> Programs<'a> {
     pub fn build(bench: &Bench, sources: &'a Sources<'a>) -> Result<Programs<'a>> {
+        let programs = Programs::for_the_original(bench, sources)?;
+        let alone = sources.chosen().map(|mutant| mutant.row).filter(|&row| !programs.switches(row)).collect();
+        let counted = programs.schemata.is_some() && !bench.subject.suites.is_empty();
+        Ok(Programs { singles: programs.build_singly(bench, &alone, counted)?, ..programs })
+    }
+
+    /// All that the tests need to run on the original, and no single mutant.
+    pub fn for_the_original(bench: &Bench, sources: &'a Sources<'a>) -> Result<Programs<'a>> {
         let builder = &sources.builder;
         let instrumenter = Instrumenter::new(&sources.files, &sources.catalogue.rows);
         for stage in [stages::ORIGINAL, stages::PROBES, stages::SCHEMATA, stages::SINGLES, stages::EQUIVALENCE] {
@@ -72,7 +80,7 @@ impl<'a> Programs<'a> {
             schemata.as_ref().map(|schemata| schemata.program),
         );
         let recipe = original_recipe.clone().with("the set of mutants", &(rows, instrumented));
-        let mut programs = Programs {
+        Ok(Programs {
             sources,
             instrumenter,
             original,
@@ -81,10 +89,7 @@ impl<'a> Programs<'a> {
             singles: Singles::new(),
             original_recipe,
             recipe,
-        };
-        let alone = sources.chosen().map(|mutant| mutant.row).filter(|&row| !programs.switches(row)).collect();
-        programs.singles = programs.build_singly(bench, &alone, programs.schemata.is_some() && has_tests)?;
-        Ok(programs)
+        })
     }
 
     pub fn switches(&self, row: usize) -> bool {

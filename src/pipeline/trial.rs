@@ -2,7 +2,6 @@
 
 use super::baselines::{Entrant, Standing};
 use super::bench::Bench;
-use crate::compile::Control;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Subject;
@@ -84,9 +83,14 @@ impl<'a> Trial<'a> {
 
     /// With whatever a clock has ended run once more. Every run finds the `appendix` in its control file.
     pub fn outcomes(&mut self, runs: Vec<Run>, appendix: &[u8]) -> Result<Vec<Outcome>> {
-        let mut outcomes = self.run(runs.clone(), appendix)?;
-        for (outcome, run) in outcomes.iter_mut().zip(runs).filter(|(outcome, _)| needs_confirming(outcome)) {
-            *outcome = self.run(vec![with_more_time(run)], appendix)?.remove(0);
+        let is_counted = |run: &Run| !run.control.is_empty() && !self.bench.reference();
+        let firsts = runs.iter().map(|run| if is_counted(run) { with_less_cpu(run.clone()) } else { run.clone() });
+        let counted: Vec<bool> = runs.iter().map(is_counted).collect();
+        let mut outcomes = self.run(firsts.collect(), appendix)?;
+        for ((outcome, run), is_counted) in outcomes.iter_mut().zip(runs).zip(counted) {
+            if needs_confirming(outcome, is_counted) {
+                *outcome = self.run(vec![with_more_time(run)], appendix)?.remove(0);
+            }
         }
         Ok(outcomes)
     }
@@ -109,16 +113,22 @@ impl<'a> Trial<'a> {
     }
 }
 
+/// Most runs that spin without steps do so for ever, so only the second try gets all the time.
+fn with_less_cpu(run: Run) -> Run {
+    Run { limits: Limits { cpu: run.limits.cpu - LEAST_CPU * 4 / 5, ..run.limits }, ..run }
+}
+
+/// Twice the part that grows with the original's time.
 fn with_more_time(run: Run) -> Run {
-    Run { limits: Limits { cpu: run.limits.cpu * 2, blocked: run.limits.blocked * 2, ..run.limits }, ..run }
+    Run { limits: Limits { cpu: run.limits.cpu * 2 - LEAST_CPU, blocked: run.limits.blocked * 2, ..run.limits }, ..run }
 }
 
 /// A clock has ended the run as a backstop, or perhaps the kernel has when memory ran short.
 /// Where no steps are counted, CPU time is the limit itself, and load does not stretch it.
-fn needs_confirming(outcome: &Outcome) -> bool {
+fn needs_confirming(outcome: &Outcome, is_counted: bool) -> bool {
     match outcome.ending {
         Ending::Blocked | Ending::Signal(libc::SIGKILL) => true,
-        Ending::OutOfCpu => Control(&outcome.control).attached(),
+        Ending::OutOfCpu => is_counted,
         _ => false,
     }
 }

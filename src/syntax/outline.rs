@@ -66,6 +66,8 @@ pub struct Function {
     pub body: Span,
     /// Inner ones first.
     pub hooks: Vec<Hook>,
+    /// Pointers that may lead to a compound literal within them, whose life a new block would end.
+    pub fragile: Vec<Span>,
 }
 
 /// Events and routines are positions in the unit's lists.
@@ -116,6 +118,8 @@ pub struct Call {
     pub passes: Vec<u32>,
     /// Whether an argument is or holds a pointer to a function that is not named there.
     pub passes_pointer: bool,
+    /// Whether it ends the run if it is the C library's: `error` with a status that is not 0.
+    pub exits: bool,
 }
 
 /// Where code can be added that reports events as they happen.
@@ -141,6 +145,7 @@ pub enum Hook {
         span: Span,
         is_used: bool,
         routine: Option<u32>,
+        exits: bool,
         operands: Vec<Span>,
     },
     /// With the value, if that may have events, and whether it is void.

@@ -14,6 +14,8 @@ extern void __mutmake_call(int function);
 extern void __mutmake_back(int function, int caller);
 /* setjmp has returned in the function with this frame. */
 extern void __mutmake_land(struct __mutmake_frame *frame);
+/* The program has registered a function to be called at its exit. */
+extern void __mutmake_defer(void);
 /* The run ends in good order, or is about to crash. */
 extern void __mutmake_exit(void);
 extern void __mutmake_crash(void);

@@ -15,7 +15,7 @@ mod weave;
 pub use events::{undeclared, undefined};
 pub use program::Program;
 pub use tool::{Invocation, Setting, judge, tool_of};
-pub use weave::{Numbering, weave};
+pub use weave::{Numbering, Typing, weave};
 
 use crate::model::{Answer, Counterexample, Pattern, Temporal};
 use serde::{Deserialize, Serialize};

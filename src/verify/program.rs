@@ -69,6 +69,8 @@ pub enum Callee {
 
 pub struct Program {
     pub units: Vec<Arc<Outline>>,
+    /// Whether it looks up functions by their names.
+    pub loads_code: bool,
     /// Each function's unit, and its position there.
     places: Vec<(usize, usize)>,
     callees: Vec<Vec<Callee>>,
@@ -76,6 +78,8 @@ pub struct Program {
     changed: HashMap<u32, Vec<FunctionId>>,
     /// The functions that take or pass an address under some slot.
     handling_pointers: Vec<FunctionId>,
+    /// For each function.
+    labels: Vec<BTreeSet<String>>,
 }
 
 /// Where calls through pointers can lead.
@@ -91,8 +95,17 @@ impl Program {
     pub fn link(units: Vec<Arc<Outline>>) -> Program {
         let in_unit = |(unit, outline): (usize, &Arc<Outline>)| (0..outline.functions.len()).map(move |it| (unit, it));
         let places = units.iter().enumerate().flat_map(in_unit).collect();
-        let mut program =
-            Program { units, places, callees: Vec::new(), changed: HashMap::new(), handling_pointers: Vec::new() };
+        let loads_code =
+            units.iter().flat_map(|unit| &unit.routines).any(|it| it.name == "dlsym" || it.name == "dlvsym");
+        let mut program = Program {
+            loads_code,
+            units,
+            places,
+            callees: Vec::new(),
+            changed: HashMap::new(),
+            handling_pointers: Vec::new(),
+            labels: Vec::new(),
+        };
         let (mut own, mut external) = (HashMap::new(), HashMap::new());
         let is_weak = |function: &FunctionId| program.routine(program.routine_of(*function)).is_weak;
         let (weak, strong): (Vec<FunctionId>, Vec<FunctionId>) = program.ids().partition(is_weak);
@@ -121,15 +134,21 @@ impl Program {
     }
 
     fn index(&mut self, function: FunctionId) {
-        let (mut slots, mut handles_pointers) = (BTreeSet::new(), false);
+        let (mut slots, mut labels, mut handles_pointers) = (BTreeSet::new(), BTreeSet::new(), false);
         self.function(function).code.visit(None, &mut |code| match code {
             // Only a host's outermost switch names its slots exactly; the others start at 0.
             Code::Choice(runs, _) => slots.extend(runs.iter().filter(|run| run.start > 0).cloned().flatten()),
+            Code::Label(name) => drop(labels.insert(name.clone())),
             Code::Address(_) | Code::Call(Call { passes_pointer: true, .. }) => handles_pointers = true,
             _ => {}
         });
         slots.into_iter().for_each(|slot| self.changed.entry(slot).or_default().push(function));
         self.handling_pointers.extend(handles_pointers.then_some(function));
+        self.labels.push(labels);
+    }
+
+    pub fn labels(&self, function: FunctionId) -> &BTreeSet<String> {
+        &self.labels[function]
     }
 
     pub fn ids(&self) -> std::ops::Range<FunctionId> {

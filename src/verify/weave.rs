@@ -5,6 +5,7 @@
 use super::program::{Callee, FunctionId, Program, RoutineId};
 use crate::compile::{Wrap, render};
 use crate::model::Span;
+use crate::syntax::lex;
 use crate::syntax::outline::{Event, Hook};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
@@ -17,6 +18,14 @@ pub struct Numbering {
     pub events: Vec<Event>,
 }
 
+/// How a temporary gets its type.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Typing {
+    Deduced,
+    /// From a copy of the expression, since CBMC's `__auto_type` neither nests nor takes arrays.
+    Copied,
+}
+
 struct Weaver<'a> {
     program: &'a Program,
     unit: usize,
@@ -26,6 +35,10 @@ struct Weaver<'a> {
     pointed_at: &'a BTreeMap<u32, RoutineId>,
     /// Inner ones first.
     wraps: Vec<Wrap>,
+    typing: Typing,
+    /// Of the function that is being woven: its fragile pointers, and the variables that it must declare.
+    fragile: &'a [Span],
+    variables: String,
 }
 
 impl Numbering {
@@ -48,15 +61,29 @@ impl Numbering {
 }
 
 /// The text of each unit. Events that are not wanted may be left out.
-pub fn weave(program: &Program, numbering: &Numbering, is_wanted: &dyn Fn(&Event) -> bool) -> Vec<Vec<u8>> {
+pub fn weave(
+    program: &Program,
+    numbering: &Numbering,
+    typing: Typing,
+    is_wanted: &dyn Fn(&Event) -> bool,
+) -> Vec<Vec<u8>> {
     let numbers: HashMap<&Event, u32> = numbering.events.iter().zip(0..).collect();
     let number = |routine: RoutineId| numbers[&program.units[routine.0].events[program.routine(routine).call as usize]];
     let can_be_named =
         |it: &RoutineId| !matches!(program.callee(*it), Callee::Defined(_)) && program.routine(*it).is_at_top;
     let pointed_at = program.pointers(None).taken.into_iter().filter(can_be_named).map(|it| (number(it), it)).collect();
     let weave_unit = |unit: usize| {
-        let mut weaver =
-            Weaver { program, unit, numbers: &numbers, is_wanted, pointed_at: &pointed_at, wraps: Vec::new() };
+        let mut weaver = Weaver {
+            program,
+            unit,
+            numbers: &numbers,
+            is_wanted,
+            pointed_at: &pointed_at,
+            wraps: Vec::new(),
+            typing,
+            fragile: &[],
+            variables: String::new(),
+        };
         program
             .ids()
             .filter(|&function| program.unit_of(function) == unit)
@@ -79,6 +106,7 @@ impl Weaver<'_> {
     fn function(&mut self, id: FunctionId) {
         let (function, own) = (self.program.function(id), self.number_of(self.program.routine_of(id)));
         let leave = format!("__mutmake_leave({own}, &__mutmake_frame)");
+        self.fragile = &function.fragile;
         for hook in &function.hooks {
             match *hook {
                 Hook::Statement { at, is_declaration, event } => {
@@ -96,25 +124,39 @@ impl Weaver<'_> {
                 }
                 Hook::Return { at, value: None } => self.prefix(at, false, &leave),
                 Hook::Return { value: Some((span, is_void)), .. } => self.after(span, !is_void, "", &leave),
-                Hook::Call { span, is_used, routine: Some(routine), ref operands } => {
-                    self.direct_call(span, is_used, (self.unit, routine), operands, own)
+                Hook::Call { span, is_used, routine: Some(routine), exits, ref operands } => {
+                    self.direct_call(span, is_used, (self.unit, routine), exits, operands, own)
                 }
-                Hook::Call { span, is_used, routine: None, ref operands } => {
+                Hook::Call { span, is_used, routine: None, ref operands, .. } => {
                     self.call_by_pointer(span, is_used, operands, own)
                 }
             }
         }
-        let enter = format!("{{ struct __mutmake_frame __mutmake_frame; __mutmake_enter({own}, &__mutmake_frame); ");
+        let variables = std::mem::take(&mut self.variables);
+        let enter =
+            format!("{{ {variables}struct __mutmake_frame __mutmake_frame; __mutmake_enter({own}, &__mutmake_frame); ");
         self.wraps.push(Wrap::around(function.body, enter, format!(" {leave}; }}")));
     }
 
     /// A function with a body reports its own calls.
-    fn direct_call(&mut self, span: Span, is_used: bool, routine: RoutineId, operands: &[Span], caller: u32) {
+    fn direct_call(
+        &mut self,
+        span: Span,
+        is_used: bool,
+        routine: RoutineId,
+        exits: bool,
+        operands: &[Span],
+        caller: u32,
+    ) {
         let (number, call) = (self.number_of(routine), self.program.routine(routine).call as usize);
         let is_wanted = self.program.units[self.unit].events[call..call + 2].iter().any(self.is_wanted);
         let (then, landing) = match self.program.callee(routine) {
             Callee::Defined(_) => return,
             Callee::Exit => (", __mutmake_exit()", ""),
+            Callee::Library if exits => (", __mutmake_exit()", ""),
+            Callee::Library if ["atexit", "on_exit"].contains(&self.program.routine(routine).name.as_str()) => {
+                ("", "__mutmake_defer(), ")
+            }
             Callee::Landing => ("", "__mutmake_land(&__mutmake_frame), "),
             Callee::Library if !self.program.routine(routine).returns => (", __mutmake_crash()", ""),
             _ if is_wanted => ("", ""),
@@ -129,7 +171,7 @@ impl Weaver<'_> {
         if self.pointed_at.is_empty() {
             return;
         }
-        let target = format!("__mutmake_target{}", self.wraps.len());
+        let target = self.declare("int ", "target");
         let exits = self.pointed_at.iter().filter(|(_, routine)| self.program.callee(**routine) == Callee::Exit);
         let exits: String =
             exits.map(|(number, _)| format!(", {target} == {number} ? __mutmake_exit() : (void)0")).collect();
@@ -140,35 +182,61 @@ impl Weaver<'_> {
 
     /// The operand that is evaluated last, whichever that is, reports the call.
     fn call(&mut self, span: Span, is_used: bool, operands: &[Span], target: Option<&str>, [before, after]: [&str; 2]) {
-        let left = format!("__mutmake_left{}", self.wraps.len());
+        let left = (!operands.is_empty()).then(|| self.declare("int ", "left"));
         for (position, &operand) in operands.iter().enumerate() {
-            let value = self.next_value();
+            let value = self.next_name("value");
             let identify = target.filter(|_| position == 0).map_or_else(String::new, |target| {
                 let is = |number: &u32| format!("(void *){value} == __mutmake_address{number} ? {number} : ");
-                format!("{target} = {}-1; ", self.pointed_at.keys().map(is).collect::<String>())
+                format!("{target} = {}-1, ", self.pointed_at.keys().map(is).collect::<String>())
             });
-            self.after(operand, true, "", &format!("{identify}if (!--{left}) {before}"));
+            self.after(
+                operand,
+                true,
+                "",
+                &format!("{identify}--{} ? (void)0 : ({before})", left.as_deref().unwrap_or_default()),
+            );
         }
-        let target = target.map_or_else(String::new, |target| format!(", {target}"));
-        let opening = match operands.len() {
-            0 => format!("{before}; "),
-            count => format!("int {left} = {count}{target}; "),
-        };
+        let opening = left.map_or_else(|| format!("{before}, "), |left| format!("{left} = {}, ", operands.len()));
         self.after(span, is_used, &opening, after);
     }
 
-    /// A comma would let a compiler put other operands between an expression and its report.
+    /// Where the value is used, commas would let a compiler put other operands between an expression and its report.
     fn after(&mut self, span: Span, is_used: bool, opening: &str, report: &str) {
-        let value = self.next_value();
-        self.wraps.push(match (is_used, opening) {
-            (false, "") => Wrap::around(span, "(", format!(", {report})")),
-            (false, _) => Wrap::around(span, format!("(__extension__ ({{ {opening}"), format!("; {report}; }}))")),
-            (true, _) => Wrap::around(
-                span,
-                format!("(__extension__ ({{ {opening}__auto_type {value} = ((void)0, "),
-                format!("); {report}; {value}; }}))"),
-            ),
-        });
+        let value = self.next_name("value");
+        let copied_type = |weaver: &Self| {
+            let text = &weaver.program.units[weaver.unit].text[span.range()];
+            let tokens = lex::tokens(text).into_iter().filter(|token| token.directive.is_none());
+            let copy = Vec::from_iter(tokens.map(|token| &text[token.span.range()])).join(&b' ');
+            [&b"__typeof__(0 ? ("[..], &copy, b") : (", &copy, b"))"].concat()
+        };
+        let wrap = if !is_used {
+            Wrap::around(span, format!("({opening}"), format!(", {report})"))
+        } else if self.fragile.contains(&span) {
+            self.declare("void *", "value");
+            let before =
+                [&b"(("[..], &copied_type(self), format!(")({opening}{value} = (void *)(").as_bytes()].concat();
+            Wrap::around(span, before, format!("), {report}, {value}))"))
+        } else {
+            let (ty, decay) = if self.typing == Typing::Copied {
+                (copied_type(self), "")
+            } else {
+                (b"__auto_type".to_vec(), "(void)0, ")
+            };
+            let before = [
+                format!("(__extension__ ({{ {opening}(void)0; ").as_bytes(),
+                &ty,
+                format!(" {value} = ({decay}").as_bytes(),
+            ]
+            .concat();
+            Wrap::around(span, before, format!("); {report}; {value}; }}))"))
+        };
+        self.wraps.push(wrap);
+    }
+
+    fn declare(&mut self, ty: &str, role: &str) -> String {
+        let name = self.next_name(role);
+        self.variables += &format!("{ty}{name}; ");
+        name
     }
 
     fn prefix(&mut self, at: u32, is_declaration: bool, report: &str) {
@@ -178,8 +246,8 @@ impl Weaver<'_> {
         ));
     }
 
-    fn next_value(&self) -> String {
-        format!("__mutmake_value{}", self.wraps.len())
+    fn next_name(&self, role: &str) -> String {
+        format!("__mutmake_{role}{}", self.wraps.len())
     }
 
     fn report(&self, event: u32) -> Option<String> {

@@ -162,3 +162,29 @@ int concrete(void) { int two = next(1); /*@ assert two == 2; */ return 0; }
     project.replace("main.c", "two == 2", "two == 3");
     project.mutmake(&["check", "concrete"]).exits(1).says(&["is violated: user assertion"]);
 }
+
+#[test]
+fn cbmc_cannot_follow_a_long_jump_and_is_not_misled_by_a_functions_name() {
+    let source = "#include <assert.h>\n#include <setjmp.h>\njmp_buf back; void bad(void) {}
+        void recursion(int n) { assert(n == 0); }\nint main(void) { if (setjmp(back)) bad(); else longjmp(back, 1); }";
+    let project = with_source(source, "'SDL'");
+    project.add_property("a", "cbmc", "");
+    project.add_property("b", "cbmc", "pattern = 'absence'; p = 'call bad'");
+    project.add_property("c", "cbmc", "entry = 'recursion'");
+    assert_eq!(
+        Vec::from_iter(project.check().values().map(|it| it["verdict"].clone())),
+        ["unknown", "unknown", "violated"]
+    );
+}
+
+#[test]
+fn a_harness_with_a_main_hides_only_the_programs_main() {
+    let project = with_source("void bad(void) {} void work(void) { bad(); } int main(void) { return 0; }", "'SDL'");
+    project.write("harness.c", "void work(void); int main(void) { work(); }");
+    for checker in ["paths", "cbmc"] {
+        project.add_property("never", checker, "harness = 'harness.c'; pattern = 'absence'; p = 'call bad'");
+    }
+    project.run();
+    assert_eq!(project.baselines(), ["paths/never violated", "cbmc/never violated"]);
+    assert_eq!(cells(&project, "bad();", ";"), "11");
+}

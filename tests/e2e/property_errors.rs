@@ -28,6 +28,7 @@ fn slips_in_a_property() {
         ("paths", "pattern = 'absence'; p = 'call lock'; unwind = 3", "`paths` takes no `unwind`"),
         ("monitor", "pattern = 'absence'; p = 'call lock'", "the subject has none"),
         ("cbmc", "harness = 'proof.c'", "did you mean `proofs.c`"),
+        ("spin", "model = 'universe'; claim = 'live'", "has no claim `live`"),
         ("spin", "", "no `model`"),
         ("command", "command = ['true']; holds = 0; violated = '('", "not a regular expression"),
         ("command", "command = ['true']; holds = 0; violated = [1, 0]", "two verdicts"),

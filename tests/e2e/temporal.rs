@@ -39,7 +39,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("interleaved", "response", "p return c, s write counter", "hhh"),
     ("arguments_first", "precedence", "p call abs, s return a", "hhh"),
     ("pointers", "absence", "p call b in pointers", "VVV"),
-    ("pointers", "absence", "p call c", "hh-"),
+    ("pointers", "absence", "p call next|call compare", "hh-"),
     ("library_pointer", "absence", "p call free", "VV-"),
     ("callback", "absence", "p call c, q call qsort, r return qsort", "VV-"),
     ("callback", "absence", "p call compare in callback", "hh-"),
@@ -51,6 +51,13 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("aliases", "absence", "p write counter|read counter", "hh-"),
     ("across_files", "existence", "p call b in shared", "hhh"),
     ("expression", "existence", "p call b", "VV-"),
+    ("nested_values", "response", "p write counter|read no, s write grid", "hhh"),
+    ("nested_values", "bounded-existence", "p call abs|read counter", "VVV"),
+    ("literal", "absence", "p call c, q call strcmp", "Vhh"),
+    ("lengths", "response", "p call a, s call b", "hh-"),
+    ("assembly", "absence", "p call c", "Vh-"),
+    ("library_exit", "absence", "p call c", "hh-"),
+    ("fatal", "response", "p call a, s call b", "VV-"),
     ("lines", "absence", "p line main.c:51", "Vhh"),
     ("lines", "existence", "p line main.c:49", "hhh"),
 ];
@@ -67,7 +74,7 @@ fn keys(entry: &str, pattern: &str, events: &str) -> String {
 }
 
 fn check_cases(compiler: &str, checkers: &[&str]) {
-    let subject = format!("sources = ['other.c']\nsupport = ['main.c']\noperators = ['SDL']\ncompiler = '{compiler}'");
+    let subject = format!("sources = ['other.c']\nsupport = ['main.c']\ncflags = ['-O2']\ncompiler = '{compiler}'");
     let project = Project::fixture("flow").with_manifest(&subject, "");
     project.write("universe", CASES.iter().map(|case| format!("{}\n", case.0)).collect::<String>());
     let mut expected = Vec::new();

@@ -11,7 +11,9 @@ use crate::pipeline::batches::work_in_pool;
 use crate::pipeline::stages;
 use crate::sandbox::{self, Access, Job, Launch, Limits, Outcome, Run, Sockets, Start};
 use crate::toolchain;
-use crate::verify::{self, Detail, Finding, Invocation, Numbering, Setting, cbmc, command, frama_c, judge, spin};
+use crate::verify::{
+    self, Detail, Finding, Invocation, Numbering, Setting, Typing, cbmc, command, frama_c, judge, spin,
+};
 use bstr::BString;
 use std::path::Path;
 
@@ -158,7 +160,10 @@ impl Verifier<'_> {
         Ok(ground.program(variant, false)?.and_then(|program| {
             program.complaint().map_or(Ok(()), |complaint| Err(complaint.clone()))?;
             let numbering = Numbering::of([&ground.original, &program]);
-            Ok((verify::weave(&program, &numbering, &|event| cbmc::is_wanted(temporal, event)), Some(numbering)))
+            Ok((
+                verify::weave(&program, &numbering, Typing::Copied, &|event| cbmc::is_wanted(temporal, event)),
+                Some(numbering),
+            ))
         }))
     }
 

@@ -40,7 +40,7 @@ fn check(bench: &Bench, properties: &[&Property]) -> Result<Checkup> {
     let grounds = Grounds::lay(bench, &sources, properties)?;
     let watches = properties.iter().any(|property| matches!(property.checker, Checker::Monitor));
     let tests = if watches { bench.find_tests()? } else { Vec::new() };
-    let programs = watches.then(|| Programs::build(bench, &sources)).transpose()?;
+    let programs = watches.then(|| Programs::for_the_original(bench, &sources)).transpose()?;
     let entrants = programs.as_ref().map(|programs| baselines::establish(bench, programs, &tests)).transpose()?;
     let entrants = entrants.map(|(entrants, _)| entrants).unwrap_or_default();
     let verifier = Verifier {

@@ -11,8 +11,10 @@ use crate::pipeline::bench::Bench;
 use crate::pipeline::sources::{Sources, libclang_access};
 use crate::pipeline::stages;
 use crate::syntax::outline::Outline;
-use crate::syntax::outline_c;
+use crate::syntax::{lex, outline_c};
+use crate::text;
 use crate::verify::{self, Program, cbmc, paths};
+use crate::wording::did_you_mean;
 use bstr::BString;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -26,6 +28,8 @@ pub struct Grounds<'a>(BTreeMap<Kind, Ground<'a>>);
 pub struct Ground<'a> {
     bench: &'a Bench<'a>,
     flags: &'static [&'static str],
+    /// The harness, if its `main` takes the place of the program's own.
+    main_unit: Option<BString>,
     pub units: Vec<Unit>,
     pub original: Program,
     /// What any version's outlines depend on, apart from the layout.
@@ -46,6 +50,7 @@ impl<'a> Grounds<'a> {
             if let Some((key, file)) = property.files().find(|(_, file)| !snapshot.is_file(&snapshot.in_dir(file))) {
                 return Err(property.origin.key(key).error(format!("there is no file `{file}`"), hint(snapshot, file)));
             }
+            check_claim(bench, property)?;
             let kind = kind_of(property);
             if !grounds.contains_key(&kind) {
                 grounds.insert(kind.clone(), Ground::lay(bench, sources, property)?);
@@ -77,22 +82,18 @@ impl<'a> Ground<'a> {
             units.push(harness);
         }
         let (recipe, layout) = (bench.compiler.recipe.clone(), Digest::default());
-        let mut ground = Ground { bench, flags, units, original: Program::link(Vec::new()), recipe, layout };
-        let outline = |unit| {
+        let mut ground =
+            Ground { bench, flags, main_unit: None, units, original: Program::link(Vec::new()), recipe, layout };
+        let outline = |ground: &Ground, unit: &Unit| {
             ground.outline(unit, &Variant::default(), Some(Name::Glance(stages::OUTLINES)))?.map_err(Error::Setup)
         };
-        let mut outlines: Vec<Arc<Outline>> = ground.units.par_iter().map(outline).collect::<Result<_>>()?;
-        // The `main` of a harness takes the place of the program's own.
+        let own = harness.as_ref().and(ground.units.last()).map(|unit| outline(&ground, unit)).transpose()?;
         let has_main =
             |unit: &Arc<Outline>| unit.functions.iter().any(|it| unit.routines[it.routine as usize].name == "main");
-        if let Some(other) = outlines.iter().position(has_main).filter(|&it| it + 1 < outlines.len())
-            && harness.is_some()
-            && outlines.last().is_some_and(has_main)
-        {
-            outlines.remove(other);
-            ground.units.remove(other);
-        }
-        ground.original = Program::link(outlines);
+        ground.main_unit = harness.filter(|_| own.as_ref().is_some_and(has_main));
+        let others =
+            ground.units[..ground.units.len() - own.iter().len()].par_iter().map(|unit| outline(&ground, unit));
+        ground.original = Program::link(others.chain(own.map(Ok)).collect::<Result<_>>()?);
         let rows: Vec<Digest> = sources.catalogue.rows.iter().map(|row| row.key).collect();
         let with_unit = |recipe: Recipe, unit: &Unit| recipe.with(format!("the code of {}", unit.path), &unit.code);
         ground.recipe = ground.units.iter().fold(ground.recipe, with_unit).with("the set of mutants", &rows);
@@ -156,7 +157,7 @@ impl<'a> Ground<'a> {
     /// Each unit's text, for a checker that needs no outline.
     pub fn preprocessed(&self, variant: &Variant) -> Result<Result<Vec<Vec<u8>>, String>> {
         let text = |(unit, original): (&Unit, &Arc<Outline>)| match variant.touches(unit) {
-            true => Ok(self.bench.compiler.preprocess(unit, variant, self.flags)?.value),
+            true => Ok(self.bench.compiler.preprocess(unit, variant, &self.flags_of(unit))?.value),
             false => Ok(Ok(original.text.to_vec())),
         };
         self.units.iter().zip(&self.original.units).map(text).collect()
@@ -170,7 +171,8 @@ impl<'a> Ground<'a> {
 
     fn outline(&self, unit: &Unit, variant: &Variant, task: Option<Name>) -> Result<Result<Arc<Outline>, String>> {
         let make = || {
-            let Made { value, mut accesses, blobs } = self.bench.compiler.preprocess(unit, variant, self.flags)?;
+            let Made { value, mut accesses, blobs } =
+                self.bench.compiler.preprocess(unit, variant, &self.flags_of(unit))?;
             accesses.push(libclang_access()?);
             let read =
                 |text| outline_c(&unit.path.to_string(), text, &self.bench.subject.cflags, &unit.dialect).map(Arc::new);
@@ -185,9 +187,14 @@ impl<'a> Ground<'a> {
             Recipe::new("outline", 1).including(&self.bench.compiler.recipe).with("the code", &(&unit.path, unit.code));
         self.bench.make.task(
             name,
-            recipe.with("the text", &(self.texts(unit, variant)?, self.flags, variant.prelude())),
+            recipe.with("the text", &(self.texts(unit, variant)?, self.flags_of(unit), variant.prelude())),
             make,
         )
+    }
+
+    fn flags_of(&self, unit: &Unit) -> Vec<&'static str> {
+        let hides_main = self.main_unit.as_ref().is_some_and(|harness| *harness != unit.path);
+        self.flags.iter().copied().chain(hides_main.then_some("-Dmain=program_main")).collect()
     }
 
     fn texts(&self, unit: &Unit, variant: &Variant) -> Result<Vec<Digest>> {
@@ -197,6 +204,22 @@ impl<'a> Ground<'a> {
         };
         unit.project_files.iter().map(text).collect()
     }
+}
+
+/// SPIN takes a model's only claim whatever name it is given.
+fn check_claim(bench: &Bench, property: &Property) -> Result<()> {
+    let Checker::Spin { model, claim: Some(claim), .. } = &property.checker else { return Ok(()) };
+    let text = bench.make.inputs.read(model)?;
+    let words = lex::words(&text);
+    let claims =
+        words.windows(2).filter(|pair| pair[0] == b"ltl" || pair[0] == b"never").map(|pair| text::decode(pair[1]));
+    if claims.clone().any(|name| name == *claim) || words.windows(2).any(|pair| pair == [&b"#"[..], b"include"]) {
+        return Ok(());
+    }
+    Err(property
+        .origin
+        .key("claim")
+        .error(format!("{model} has no claim `{claim}`{}", did_you_mean(claim, claims)), ""))
 }
 
 pub fn names_lines(property: &Property) -> bool {

@@ -10,7 +10,7 @@ use crate::pipeline::baselines::Entrant;
 use crate::pipeline::sources::libclang_access;
 use crate::pipeline::stages;
 use crate::sandbox::{Limits, Run, Start};
-use crate::verify::{Numbering, monitor, weave};
+use crate::verify::{Numbering, Typing, monitor, weave};
 use serde::{Deserialize, Serialize};
 
 /// Reporting every event may cost this many times the original's run.
@@ -64,7 +64,7 @@ impl Verifier<'_> {
                 }
             };
             let numbering = Numbering::of([&ground.original, &program]);
-            let texts = weave(&program, &numbering, &|_| true);
+            let texts = weave(&program, &numbering, Typing::Deduced, &|_| true);
             let Made { value, mut accesses, blobs } =
                 self.sources.builder.woven(stages::WOVEN, texts, &monitor::RUNTIME)?;
             accesses.push(libclang_access()?);

@@ -65,6 +65,8 @@ void __mutmake_land(struct __mutmake_frame *frame) {
     (void)frame;
 }
 
+void __mutmake_defer(void) {}
+
 void __mutmake_exit(void) {
     __CPROVER_assert(__mutmake_state == VIOLATED || !OWES(__mutmake_state), "mutmake: the pattern at the end");
     __mutmake_run = NULL;

@@ -22,6 +22,7 @@ struct Message {
     message_text: Option<String>,
     source_location: Option<Location>,
     result: Option<Vec<Check>>,
+    c_prover_status: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -68,12 +69,15 @@ pub fn read(property: &Property, woven: Option<&Numbering>, checks: bool, status
         return without_results(&messages, status, outcome);
     };
     let failed = || results.iter().filter(|check| check.status == "FAILURE");
-    let is_of = |check: &Check, class: &str| check.property.split('.').any(|part| part == class);
+    let is_of = |check: &Check, class: &str| check.property.rsplit('.').take(2).any(|part| part == class);
     let is_bound = |check: &&Check| is_of(check, "unwind") || is_of(check, "recursion");
     let counts =
         |check: &&Check| !is_bound(check) && (woven.is_none() || checks || check.description.starts_with(PATTERN));
     if let Some(check) = failed().find(|check| is_of(check, "no-body")) {
         return Finding::unknown(format!("CBMC has {}, so what it finds may be spurious", check.description));
+    }
+    if failed().any(|check| check.description.starts_with("longjmp requires")) {
+        return Finding::unknown("CBMC cannot follow `longjmp`");
     }
     match (failed().filter(counts).min_by_key(|check| check.trace.len()), failed().find(is_bound)) {
         (Some(check), _) => Finding::violated(counterexample(check, property, woven)),
@@ -89,7 +93,8 @@ fn without_results(messages: &[Message], status: i32, outcome: &Outcome) -> Find
         .filter_map(|it| Some(format!("{}{}\n", it.message_text.as_ref()?, at(it.source_location.as_ref()))))
         .collect();
     match status {
-        0 if !messages.is_empty() => Answer::Holds.into(),
+        0 if messages.iter().any(|it| it.c_prover_status.as_deref() == Some("success")) => Answer::Holds.into(),
+        0 | 10 => Finding::refused("CBMC listed no results; leave out `flags` that change what it prints"),
         _ if errors.to_lowercase().contains("out of memory") => Finding::cut_short("CBMC ran out of memory"),
         _ if !errors.is_empty() => Finding::refused(format!("it does not compile for CBMC:\n{}", excerpt(&errors))),
         _ => Finding::refused(format!("CBMC exited with status {status}:\n{}", excerpt(&printed(outcome)))),

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 enum {
@@ -57,12 +58,24 @@ EARLY static struct __mutmake_frame *runs[MOST_PROPERTIES] = {NULL};
 
 static __thread struct __mutmake_frame here = {NOWHERE, NOWHERE};
 
+/* A library that exits by itself cuts the runs off, before the program's own handlers are called. */
+static void cut_off(void) {
+    for (int property = 0; property < MOST_PROPERTIES; property++) {
+        runs[property] = NULL;
+    }
+}
+
+void __mutmake_defer(void) {
+    (void)atexit(cut_off);
+}
+
 /* The runtime calls this once it has mapped the control file. */
 void __mutmake_prepare(char *control, size_t size, void *spare) {
     if (size > TABLES_OFFSET) {
         mprotect(control + TABLES_OFFSET, size - TABLES_OFFSET, PROT_READ);
         tables = (const struct tables *)(control + TABLES_OFFSET);
         results = spare;
+        __mutmake_defer();
     }
 }
 

@@ -81,12 +81,10 @@ impl Graph {
             cases: Vec::new(),
             overflowed: false,
         };
-        code.visit(Some(slot), &mut |part| {
-            if let Code::Label(name) = part {
-                let node = builder.open();
-                builder.labels.insert(name, node);
-            }
-        });
+        for name in view.program.labels(function) {
+            let node = builder.open();
+            builder.labels.insert(name, node);
+        }
         let entry = builder.run(code, RETURN);
         if builder.overflowed {
             Err(TooManyOrders)
@@ -209,12 +207,10 @@ impl<'a> Builder<'a> {
             Some(routine) => return self.call_of((self.unit, routine), Some(call), next),
             None => self.view.pointers.taken.iter().copied().filter(fits).collect(),
         };
-        if targets.is_empty() {
-            // The pointer can only have come from a library.
-            return next;
-        }
+        // The pointer may have come from a library, and lead to nothing that we know.
+        let unknown = (targets.is_empty() || self.view.program.loads_code).then_some(next);
         let entries: Vec<NodeId> = targets.into_iter().map(|target| self.call_of(target, Some(call), next)).collect();
-        self.any_of(entries)
+        self.any_of(entries.into_iter().chain(unknown))
     }
 
     /// Without `call`, it is a library that calls.
@@ -228,7 +224,9 @@ impl<'a> Builder<'a> {
             (Callee::Defined(function), _) => self.act(Action::Invoke(function, called, returned), site, next),
             // What one library function does with another, no checker sees.
             (_, None) => next,
-            (Callee::Exit, _) => self.act(Action::Exit(called), site, STUCK),
+            (Callee::Library, Some(Call { exits: true, .. })) | (Callee::Exit, _) => {
+                self.act(Action::Exit(called), site, STUCK)
+            }
             (Callee::Jump, _) => self.act(Action::Jump(called), site, STUCK),
             (Callee::Landing, _) => {
                 let landing = self.act(Action::Events(0, returned), site, next);

@@ -78,6 +78,31 @@ pub struct Difference<'a> {
     pub affected: &'a FixedBitSet,
 }
 
+/// A distance, and the place that lies so far into a context.
+type Arrival = (u64, ContextId, Place, Way);
+
+/// Only a graph that explains has distances, so for any other the order does not matter.
+enum Frontier {
+    NearestFirst(BinaryHeap<Reverse<Arrival>>),
+    AnyOrder(Vec<Arrival>),
+}
+
+impl Frontier {
+    fn push(&mut self, arrival: Arrival) {
+        match self {
+            Frontier::NearestFirst(heap) => heap.push(Reverse(arrival)),
+            Frontier::AnyOrder(stack) => stack.push(arrival),
+        }
+    }
+
+    fn pop(&mut self) -> Option<Arrival> {
+        match self {
+            Frontier::NearestFirst(heap) => heap.pop().map(|Reverse(arrival)| arrival),
+            Frontier::AnyOrder(stack) => stack.pop(),
+        }
+    }
+}
+
 pub struct Search<'a> {
     view: &'a View<'a>,
     automaton: &'a Automaton,
@@ -85,7 +110,7 @@ pub struct Search<'a> {
     contexts: Vec<Context<'a>>,
     numbers: FxHashMap<(FunctionId, State), ContextId>,
     ways: FxHashMap<(ContextId, Place), Way>,
-    ahead: BinaryHeap<Reverse<(u64, ContextId, Place, Way)>>,
+    ahead: Frontier,
     budget: Budget,
     began: Option<Duration>,
 }
@@ -97,14 +122,16 @@ impl<'a> Search<'a> {
         difference: Option<Difference<'a>>,
         budget: Budget,
     ) -> Self {
-        let (contexts, numbers, ways, ahead) = Default::default();
+        let (contexts, numbers, ways) = Default::default();
+        let ahead =
+            if view.explains { Frontier::NearestFirst(BinaryHeap::new()) } else { Frontier::AnyOrder(Vec::new()) };
         Search { view, automaton, difference, contexts, numbers, ways, ahead, budget, began: None }
     }
 
     /// Explores all that a function can do from a state.
     pub fn explore(&mut self, function: FunctionId, state: State) -> Result<ContextId, GaveUp> {
         let context = self.enter(function, state)?;
-        while let Some(Reverse((distance, context, place, way))) = self.ahead.pop() {
+        while let Some((distance, context, place, way)) = self.ahead.pop() {
             if self.ways.contains_key(&(context, place)) {
                 continue;
             }
@@ -227,17 +254,17 @@ impl<'a> Search<'a> {
             (_, VIOLATED) => self.leave(distance, context, Exit::Violation, way),
             (RETURN, _) => self.leave(distance, context, Exit::Return(state), way),
             (STUCK, _) => {}
-            _ => self.ahead.push(Reverse((distance, context, Place::At(node, state), way))),
+            _ => self.ahead.push((distance, context, Place::At(node, state), way)),
         }
     }
 
     fn leave(&mut self, distance: u64, context: ContextId, exit: Exit, way: Way) {
-        self.ahead.push(Reverse((distance, context, Place::Left(exit), way)));
+        self.ahead.push((distance, context, Place::Left(exit), way));
     }
 
     fn keep_to_budget(&mut self) -> Result<(), GaveUp> {
         const LOOK_EVERY: usize = 4096;
-        const BYTES_A_PLACE: usize = 100;
+        const BYTES_A_PLACE: usize = 128;
         if !self.ways.len().is_multiple_of(LOOK_EVERY) {
             return Ok(());
         }
@@ -245,7 +272,7 @@ impl<'a> Search<'a> {
         if now - *self.began.get_or_insert(now) > self.budget.cpu {
             return Err(GaveUp::Time);
         }
-        let bytes = (self.ways.len() + self.ahead.len()) * BYTES_A_PLACE;
+        let bytes = self.ways.len() * BYTES_A_PLACE;
         if bytes as u64 > self.budget.memory_bytes { Err(GaveUp::Memory) } else { Ok(()) }
     }
 }

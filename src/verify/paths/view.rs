@@ -58,7 +58,7 @@ impl<'a> View<'a> {
                 Code::Call(call) => {
                     let Some(routine) = call.routine else { return is_loud = true };
                     let event = program.routine((unit, routine)).call;
-                    is_loud |= matters(event) || matters(event + 1);
+                    is_loud |= matters(event) || matters(event + 1) || call.exits;
                     match program.callee((unit, routine)) {
                         Callee::Defined(callee) => callers[callee].push(function),
                         Callee::Library => {

@@ -24,7 +24,13 @@ impl Reader<'_> {
     }
 
     pub(super) fn expression(&mut self, cursor: Cursor, is_used: bool) -> Result<Code> {
-        self.nested(|reader| reader.evaluate(cursor, is_used))
+        let before = self.literals;
+        self.literals += u32::from(cursor.kind() == CXCursor_CompoundLiteralExpr);
+        let code = self.nested(|reader| reader.evaluate(cursor, is_used));
+        if self.literals > before && cursor.ty().class.is_pointer() {
+            self.fragile.push(self.span(cursor));
+        }
+        code
     }
 
     fn evaluate(&mut self, cursor: Cursor, is_used: bool) -> Result<Code> {
@@ -33,8 +39,8 @@ impl Reader<'_> {
         let constant = || Code::Value(cursor.value().map(bits));
         match (cursor.kind(), &inner[..]) {
             (CXCursor_IntegerLiteral | CXCursor_FloatingLiteral | CXCursor_CharacterLiteral, _) => Ok(constant()),
-            // `sizeof` and its kin.
-            (CXCursor_UnaryExpr, _) => Ok(constant()),
+            // `sizeof` and its kin evaluate nothing, unless the array's length varies.
+            (CXCursor_UnaryExpr, _) if cursor.value().is_some() => Ok(constant()),
             (CXCursor_StringLiteral, _) => Ok(Code::Value(Some(1))),
             (CXCursor_DeclRefExpr, _) if cursor.referenced().kind() == CXCursor_EnumConstantDecl => Ok(constant()),
             (CXCursor_DeclRefExpr, _) if let Some(function) = named_function(cursor) => {
@@ -133,6 +139,10 @@ impl Reader<'_> {
             }
             (b"&", _) => Ok(Code::unordered(self.object(operand)?.operands)),
             (b"__real__" | b"__imag__", _) => Ok(Code::NOTHING),
+            (b"*", _) if core(operand).is_array() => {
+                let object = self.object(operand)?;
+                Ok(self.access(cursor, object, !cursor.is_array(), false, is_used))
+            }
             (b"*", _) => Ok(Code::unordered(vec![self.value(operand)?])),
             (b"__extension__", _) => self.expression(operand, is_used),
             (b"!", _) => Ok(match self.value(operand)? {
@@ -152,7 +162,7 @@ impl Reader<'_> {
                 Ok(Object { operands: Vec::new(), names: names.into_iter().collect() })
             }
             (CXCursor_MemberRefExpr, &[base]) => {
-                let is_arrow = base.ty().class.is_pointer();
+                let is_arrow = base.ty().class.is_pointer() && !core(base).is_array();
                 let Object { operands, names: around } = match is_arrow {
                     true => Object { operands: vec![self.value(base)?], names: Vec::new() },
                     false => self.object(base)?,
@@ -167,6 +177,9 @@ impl Reader<'_> {
                 let mut names: Vec<String> = direct.map(|name| format!("{name}.{field}")).collect();
                 names.extend(self.field_names(cursor.referenced()).into_iter().chain(around));
                 Ok(Object { operands, names })
+            }
+            (CXCursor_UnaryOperator, &[array]) if self.text(cursor).starts_with(b"*") && core(array).is_array() => {
+                self.object(array)
             }
             (CXCursor_ArraySubscriptExpr, &[one, other]) => {
                 let (base, index) = if core(other).is_array() { (other, one) } else { (one, other) };
@@ -208,6 +221,7 @@ impl Reader<'_> {
             arguments: arguments.len() as u32,
             passes: Vec::new(),
             passes_pointer: false,
+            exits: false,
         };
         let (mut parts, mut operands) = (Vec::new(), Vec::new());
         if function.is_none() {
@@ -224,8 +238,16 @@ impl Reader<'_> {
             operands.extend(code.may_have_events().then(|| self.span(argument)));
             parts.push(code);
         }
+        let reports_error = function.is_some_and(|it| ["error", "error_at_line"].contains(&it.name().as_str()));
+        call.exits = reports_error && matches!(parts.first(), Some(Code::Value(Some(status))) if *status != 0);
         let is_used = is_used && !cursor.is_void();
-        self.hooks.push(Hook::Call { span: self.span(cursor), is_used, routine: call.routine, operands });
+        self.hooks.push(Hook::Call {
+            span: self.span(cursor),
+            is_used,
+            routine: call.routine,
+            exits: call.exits,
+            operands,
+        });
         Ok(Code::sequence([Code::unordered(parts), Code::Call(call), Code::NOTHING]))
     }
 

@@ -22,7 +22,7 @@ struct Line {
 impl Markers {
     pub fn read(text: &[u8]) -> Markers {
         let mut markers = Markers { code: text.to_vec(), lines: Vec::new(), files: vec![String::new()] };
-        // `#line` may give the project's code any name, so only entering a file says whose it is.
+        // The flag of a system header also marks what its macros expand to, so only entering a file says whose it is.
         let (mut owners, mut number, mut start) = (vec![true], 1, 0);
         for line in text.lines_with_terminator() {
             let is_projects = owners.last() == Some(&true);
@@ -35,7 +35,7 @@ impl Markers {
                 {
                     let name = lex::unquoted(name);
                     match flags.first() {
-                        Some(&b"1") => owners.push(!name.starts_with(b"/") && !name.starts_with(b"<")),
+                        Some(&b"1") => owners.push(!flags.contains(&&b"3"[..]) && !name.starts_with(b"<")),
                         Some(&b"2") => drop(owners.pop()),
                         _ => {}
                     }

@@ -31,6 +31,8 @@ pub fn outline_c(name: &str, text: Vec<u8>, cflags: &[String], dialect: &Dialect
         file: unit.file(FILE_NAME),
         outline: Outline::default(),
         hooks: Vec::new(),
+        fragile: Vec::new(),
+        literals: 0,
         events: HashMap::new(),
         routines: HashMap::new(),
         at_top: HashSet::new(),
@@ -57,6 +59,9 @@ struct Reader<'a> {
     outline: Outline,
     /// Of the function that is being read.
     hooks: Vec<Hook>,
+    fragile: Vec<Span>,
+    /// How many compound literals have been met.
+    literals: u32,
     events: HashMap<Event, u32>,
     routines: HashMap<String, u32>,
     at_top: HashSet<String>,
@@ -112,7 +117,14 @@ impl Reader<'_> {
                 let (routine, code, signature) = (self.routine(cursor), self.statement(body)?, cursor.signature());
                 let runs_unasked = ["((constructor", "((destructor"].iter().any(|mark| signature.contains(mark));
                 let (body, hooks) = (self.span(body), std::mem::take(&mut self.hooks));
-                self.outline.functions.push(Function { routine, runs_unasked, code, body, hooks });
+                self.outline.functions.push(Function {
+                    routine,
+                    runs_unasked,
+                    code,
+                    body,
+                    hooks,
+                    fragile: std::mem::take(&mut self.fragile),
+                });
             }
             (CXCursor_VarDecl, _) => self.note_stored_addresses(cursor),
             _ => {}

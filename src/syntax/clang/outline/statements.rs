@@ -72,6 +72,9 @@ impl Reader<'_> {
                 Some(code) => code,
                 None => return Ok(Code::NOTHING),
             },
+            (CXCursor_AsmStmt, _) if lex::words(self.text(cursor)).contains(&&b"goto"[..]) => {
+                Code::If(Box::new([Code::NOTHING, Code::Goto(None), Code::NOTHING]))
+            }
             (CXCursor_AsmStmt, _) => Code::NOTHING,
             // A statement with attributes.
             _ => return self.block(&Vec::from_iter(inner.into_iter().filter(|it| it.is_statement())), false),
@@ -108,7 +111,7 @@ impl Reader<'_> {
     /// Nothing if none of them has an initialiser or a length that a run works out.
     fn declarations(&mut self, declarations: &[Cursor]) -> Result<Option<Code>> {
         let mut parts = Vec::new();
-        for &variable in declarations.iter().filter(|it| it.kind() == CXCursor_VarDecl) {
+        for &variable in declarations.iter().filter(|it| matches!(it.kind(), CXCursor_VarDecl | CXCursor_TypedefDecl)) {
             if variable.has_static_storage() {
                 self.note_stored_addresses(variable);
                 continue;
