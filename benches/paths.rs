@@ -1,6 +1,7 @@
 //! Times the default path against `--reference`, and the reruns, on a copy of `examples/reckon`.
 //!
-//! `cargo bench -- N` compares the paths on the first N tests; the reference path needs hours for all.
+//! It takes the ROR mutants and 20 tests, or with `cargo bench --bench paths -- N` the first N.
+//! The reference path would need hours for the whole example.
 
 use serde_json::Value;
 use std::fs;
@@ -19,7 +20,7 @@ fn copy_of_example(tests: usize) -> TempDir {
     };
     copy_with("reckon.c", &|source| source);
     copy_with("universe", &|universe| universe.split_inclusive('\n').take(tests).collect());
-    copy_with("mutmake.toml", &|manifest| manifest + "\n[defaults]\nequivalence = \"off\"\n");
+    copy_with("mutmake.toml", &|manifest| manifest + "\n[defaults]\nequivalence = \"off\"\noperators = [\"ROR\"]\n");
     copy
 }
 
@@ -44,15 +45,14 @@ fn edit(folder: &TempDir, name: &str, prefix: &str) {
 fn main() {
     let tests = std::env::args().find_map(|arg| arg.parse().ok()).unwrap_or(COMPARED_TESTS);
     println!("| run | cells computed | compiles | seconds |\n|---|--:|--:|--:|");
-    let fast = time(&format!("default path, cold, {tests} tests"), &copy_of_example(tests), &[]);
+    let folder = copy_of_example(tests);
+    let fast = time(&format!("default path, cold, {tests} tests"), &folder, &[]);
     let reference = time(&format!("`--reference`, cold, {tests} tests"), &copy_of_example(tests), &["--reference"]);
-    let whole = copy_of_example(usize::MAX);
-    time("default path, cold, all tests", &whole, &[]);
-    time("nothing changed", &whole, &[]);
-    edit(&whole, "universe", "'6 * 7 + 1'\n");
-    time("one test added", &whole, &[]);
-    edit(&whole, "reckon.c", "/* A new comment. */\n");
-    time("a comment added", &whole, &[]);
+    time("nothing changed", &folder, &[]);
+    edit(&folder, "universe", "'6 * 7 + 1'\n");
+    time("one test added", &folder, &[]);
+    edit(&folder, "reckon.c", "/* A new comment. */\n");
+    time("a comment added", &folder, &[]);
     println!("\nThe default path is {:.1} times faster than --reference.", reference / fast);
     assert!(reference / fast >= LEAST_GAIN, "it should be at least {LEAST_GAIN} times faster");
 }

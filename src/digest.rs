@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Digest([u8; 32]);
@@ -14,6 +14,12 @@ impl Digest {
 
     pub fn of_reader(reader: impl Read) -> io::Result<Digest> {
         Ok(blake3::Hasher::new().update_reader(reader)?.finalize().into())
+    }
+
+    /// Of all that `write` passes on to `to`.
+    pub fn of_written(to: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Digest> {
+        let mut out = Hashing { to, hasher: blake3::Hasher::new() };
+        write(&mut out).map(|()| out.hasher.finalize().into())
     }
 
     /// Hashes a value's encoding, in which every field is delimited.
@@ -28,6 +34,22 @@ impl Digest {
     /// The twelve hex digits that people see as an id or a key.
     pub fn short(&self) -> String {
         self.to_string()[..12].to_owned()
+    }
+}
+
+struct Hashing<W> {
+    to: W,
+    hasher: blake3::Hasher,
+}
+
+impl<W: Write> Write for Hashing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.hasher.update(bytes);
+        self.to.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.to.flush()
     }
 }
 

@@ -1,48 +1,190 @@
-//! Figures that follow from a matrix alone.
+//! Figures that follow from a matrix alone. Nothing here reads, writes or looks at a clock.
 
-use crate::model::{Detector, Matrix, MutantResult, Status, Verdict};
-use rayon::prelude::*;
+mod bits;
+mod breakdown;
+mod cover;
+mod curve;
+mod difference;
+mod heat;
+mod hybrid;
+mod quality;
+mod sampling;
+mod score;
+mod selective;
+mod statistics;
+mod study;
+mod subsumption;
 
-/// Whether a mutant is part of scores: it builds, and is not known to be equivalent.
-fn counts(result: &MutantResult) -> bool {
-    matches!(result.status, Status::Killed | Status::Survived | Status::Unreached)
+pub use bits::transpose;
+pub use breakdown::{Breakdown, Group, KilledBy};
+use curve::Curve;
+pub use difference::Difference;
+use hybrid::Hybrid;
+pub use quality::{MCOV_RANGE, OperatorQuality};
+pub use sampling::{Sampled, Statistics};
+pub use score::{Score, undecided_cells};
+pub use selective::Selection;
+pub use study::StudyAnalysis;
+
+use crate::model::{Dataset, DetectorRecord, Settings, Status};
+use crate::wording::count;
+use fixedbitset::FixedBitSet;
+use serde::{Deserialize, Serialize};
+
+/// A figure that does not exist is `None` or empty, and `absent` says why.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Analysis {
+    pub name: String,
+    pub score: Option<f64>,
+    pub undecided_cells: u64,
+    pub dominators: Option<usize>,
+    /// Dominators, of those and the survivors that are no duplicates.
+    pub dominator_score: Option<f64>,
+    pub operators: Vec<OperatorQuality>,
+    pub hybrid: Hybrid,
+    pub breakdown: Breakdown,
+    pub curves: Vec<Curve>,
+    /// Positions among the mutants, those that most deserve a test first.
+    pub survivors: Vec<usize>,
+    /// For each of the dataset's mutants.
+    pub mutants: Vec<MutantFigures>,
+    pub statistics: Statistics,
+    pub heat_map: heat::HeatMap,
+    /// Each figure's name, and why it does not exist.
+    pub absent: Vec<(String, String)>,
+    pub notes: Vec<String>,
+    pub suites: selective::AdequateSuites,
 }
 
-/// Kills among the mutants that count.
-#[derive(Clone, Copy, Default)]
-pub struct Score {
-    pub killed: u64,
-    pub of: u64,
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct MutantFigures {
+    pub killing_tests: usize,
+    pub killing_properties: usize,
+    pub reaching_tests: Option<usize>,
+    pub is_dominator: bool,
+    pub quality: Option<f64>,
+    pub coverage_quality: Option<f64>,
+    pub is_difficult_to_reach: bool,
 }
 
-impl Score {
-    /// Of all detectors together.
-    pub fn of<'a>(mutants: impl IntoIterator<Item = &'a MutantResult>) -> Score {
-        let add = |score: Score, result: &MutantResult| Score {
-            killed: score.killed + u64::from(result.status == Status::Killed),
-            of: score.of + 1,
+/// A dataset with its detectors in an order that does not depend on that of its columns.
+struct Grid<'a> {
+    data: &'a Dataset,
+    settings: Settings,
+    seed: u64,
+    /// The tests, and then the properties, each by key and id.
+    detectors: Vec<&'a DetectorRecord>,
+    tests: usize,
+    /// For each mutant, over `detectors`.
+    killers: Vec<FixedBitSet>,
+    /// The mutants that are part of scores.
+    counted: usize,
+}
+
+impl<'a> Grid<'a> {
+    fn new(data: &'a Dataset, settings: Settings, seed: u64) -> Grid<'a> {
+        let mut detectors: Vec<&DetectorRecord> = data.detectors.iter().collect();
+        detectors.sort_by_key(|it| (it.is_property, &it.key, &it.id));
+        let killers = transpose(&Vec::from_iter(detectors.iter().map(|it| &it.kills)), data.mutants.len());
+        let tests = detectors.partition_point(|it| !it.is_property);
+        Grid { data, settings, seed, detectors, tests, killers, counted: data.counted() }
+    }
+
+    fn tests(&self) -> &[&'a DetectorRecord] {
+        &self.detectors[..self.tests]
+    }
+
+    fn properties(&self) -> &[&'a DetectorRecord] {
+        &self.detectors[self.tests..]
+    }
+
+    fn score(&self, killed: usize) -> f64 {
+        killed as f64 / self.counted.max(1) as f64
+    }
+
+    fn kills_of<'d>(&self, set: impl IntoIterator<Item = &'d &'a DetectorRecord>) -> FixedBitSet
+    where
+        'a: 'd,
+    {
+        let mut kills = FixedBitSet::with_capacity(self.data.mutants.len());
+        set.into_iter().for_each(|detector| kills.union_with(&detector.kills));
+        kills
+    }
+
+    fn cost_of_tests(&self) -> f64 {
+        self.tests().iter().map(|test| test.cost).sum()
+    }
+
+    /// However many monitors a set holds, the tests run once.
+    fn cost_of(&self, set: &[&DetectorRecord]) -> Option<f64> {
+        let watches = set.iter().any(|it| it.watches_tests);
+        let own = set.iter().filter(|it| !watches || it.is_property && !it.watches_tests).map(|it| it.cost);
+        self.data.has_costs.then(|| own.fold(if watches { self.cost_of_tests() } else { 0.0 }, |sum, cost| sum + cost))
+    }
+
+    /// A random source for one purpose, so that no figure depends on which others were computed.
+    fn random(&self, purpose: &str, sample: u32) -> fastrand::Rng {
+        let digest = blake3::hash(format!("{} {purpose} {sample}", self.seed).as_bytes());
+        fastrand::Rng::with_seed(u64::from_le_bytes(digest.as_bytes().as_chunks().0[0]))
+    }
+}
+
+impl Analysis {
+    pub fn of(data: &Dataset, settings: Settings, seed: u64) -> Analysis {
+        let grid = Grid::new(data, settings, seed);
+        let mut analysis = Analysis {
+            name: data.name.clone(),
+            score: data.score(),
+            undecided_cells: data.undecided_cells,
+            mutants: breakdown::count_killers(&grid),
+            operators: quality::operators(&grid),
+            ..Analysis::default()
         };
-        mutants.into_iter().filter(|result| counts(result)).fold(Score::default(), add)
+        analysis.hybrid.target = settings.target;
+        analysis.survivors = subsumption::rank_survivors(&grid, &analysis);
+        let all = "quality, subsumption, hybrid sets, selective mutation, statistics";
+        if grid.counted == 0 {
+            analysis.note_absent("every figure", "no mutant counts");
+        } else if data.stops_at_first_kill {
+            analysis.note_absent(all, "the matrix names only the first killer of each mutant");
+        } else {
+            analysis.complete(&grid);
+        }
+        analysis
     }
 
-    /// Of a set of detectors that have columns.
-    pub fn of_set(matrix: &Matrix, set: &[&Detector]) -> Score {
-        let kills =
-            |result: &&MutantResult| set.iter().any(|detector| detector.verdicts.get(result.mutant.row).is_kill());
-        let killed = matrix.mutants.iter().filter(|result| result.status == Status::Killed).filter(kills).count();
-        Score { killed: killed as u64, ..Score::of(&matrix.mutants) }
+    fn complete(&mut self, grid: &Grid) {
+        let (data, dominators) = (grid.data, subsumption::dominators(grid));
+        self.dominators = Some(dominators.count_ones(..));
+        self.dominator_score = subsumption::score_on(grid, &dominators);
+        dominators.ones().for_each(|mutant| self.mutants[mutant].is_dominator = true);
+        (self.breakdown, self.heat_map) = rayon::join(|| Breakdown::of(grid, &dominators), || heat::HeatMap::of(grid));
+        let ((hybrid, ()), (statistics, (curves, suites))) = rayon::join(
+            || rayon::join(|| Hybrid::of(grid), || quality::measure(grid, &mut self.operators, &mut self.mutants)),
+            || rayon::join(|| Statistics::of(grid), || (curve::curves(grid), selective::AdequateSuites::draw(grid))),
+        );
+        (self.hybrid, self.statistics, self.curves, self.suites) = (hybrid, statistics, curves, suites);
+        let reasons = [
+            (grid.tests == 0, "quality, selective mutation", "there are no tests"),
+            (grid.tests > 0 && !data.has_coverage, "coverage quality", "there is no coverage matrix"),
+            (!data.has_costs, "costs", "the detectors' costs are not known, so each set is a smallest one"),
+            (self.hybrid.cheapest.is_none(), "the cheapest and smallest sets", "no set reaches the target"),
+            (grid.properties().is_empty(), "tests against properties", "there are no properties"),
+            (data.faults.is_empty(), "how well scores predict faults", "there are no known faults"),
+        ];
+        reasons.into_iter().filter(|(applies, ..)| *applies).for_each(|(_, figure, why)| self.note_absent(figure, why));
+        let is_unattributed = |(mutant, killers): &(&crate::model::MutantRecord, &FixedBitSet)| {
+            mutant.status == Status::Killed && killers.is_clear()
+        };
+        if let some @ 1.. = data.mutants.iter().zip(&grid.killers).filter(is_unattributed).count() {
+            self.notes.push(format!("{} killed by no named detector count in the score alone", count(some, "mutant")));
+        }
     }
 
-    /// Nothing where no mutant counts.
-    pub fn ratio(self) -> Option<f64> {
-        (self.of > 0).then(|| self.killed as f64 / self.of as f64)
+    fn note_absent(&mut self, figure: &str, why: &str) {
+        self.absent.push((figure.to_owned(), why.to_owned()));
     }
 }
 
-pub fn undecided_cells<'a>(matrix: &Matrix, columns: impl Iterator<Item = &'a Detector>) -> u64 {
-    let rows: Vec<usize> = matrix.rows().map(|result| result.mutant.row).collect();
-    let undecided = |detector: &Detector| {
-        rows.iter().filter(|&&row| detector.verdicts.get(row) == Verdict::Undecided).count() as u64
-    };
-    columns.collect::<Vec<_>>().into_par_iter().map(undecided).sum()
-}
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,6 @@
 //! The command line as it is typed.
 
+use crate::model::{Reading, Settings, SuiteChoice};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -78,6 +79,10 @@ pub enum Command {
         #[command(flatten)]
         subjects: Subjects,
     },
+    /// Compute the metrics of a results folder, or of another tool's matrices
+    Analyze(Analyze),
+    /// Compare two results folders
+    Diff { old: PathBuf, new: PathBuf },
     /// Look after the cache
     #[command(subcommand)]
     Cache(CacheCommand),
@@ -122,6 +127,50 @@ pub struct Run {
     /// Exit 1 if a subject scores less than this, given as 0.8 or 80%
     #[arg(long, value_name = "X", value_parser = score)]
     pub min_score: Option<f64>,
+}
+
+#[derive(Args)]
+pub struct Analyze {
+    /// A results folder or one subject's; a 0/1 matrix in CSV; Major's folder; PIT's XML; Stryker's JSON
+    #[arg(default_value = "results")]
+    pub path: PathBuf,
+    /// The score that the cheapest and the smallest set must reach
+    #[arg(long, value_name = "X", value_parser = score, default_value_t = Settings::default().target)]
+    pub target: f64,
+    /// The share of the killed mutants that suites for the selected operators must kill
+    #[arg(long, value_name = "X", value_parser = score, default_value_t = Settings::default().selective_target)]
+    pub selective_target: f64,
+    /// The tests on which an operator's quality is measured
+    #[arg(long, value_enum, default_value_t = Settings::default().suite)]
+    pub suite: SuiteChoice,
+    /// A mutant is difficult to reach when its reach is at most this
+    #[arg(long, value_name = "N", default_value_t = Settings::default().mcov)]
+    pub mcov: u32,
+    /// How reach is measured for that
+    #[arg(long, value_enum, value_name = "READING", default_value_t = Settings::default().mcov_reading)]
+    pub mcov_reading: Reading,
+    /// How many random suites stand behind each mean
+    #[arg(long, value_name = "N", default_value_t = Settings::default().samples)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(Settings::MOST_SAMPLES)))]
+    pub samples: u32,
+    /// The work that one search for an optimal set may do, in millions of steps
+    #[arg(long, value_name = "N", default_value_t = Settings::default().budget)]
+    pub budget: u32,
+    /// Every random choice derives from it
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    /// The CSV matrices have a row for each detector and a column for each mutant
+    #[arg(long)]
+    pub transpose: bool,
+    /// A coverage matrix to go with a CSV matrix
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
+    /// The matrix is complete, although no mutant has two killers
+    #[arg(long)]
+    pub complete: bool,
+    /// Also write the report, the database, the tables and the figures here
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

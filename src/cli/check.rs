@@ -1,13 +1,13 @@
-//! `mutmake check`, and counterexamples in words.
+//! `mutmake check`.
 
 use super::Context;
 use super::args::Scope;
 use super::console::complain;
 use crate::error::{Error, Result};
 use crate::manifest::{Property, Subject};
-use crate::model::{Answer, Counterexample, Step, spelling};
+use crate::model::{Answer, spelling};
 use crate::pipeline::Checkup;
-use crate::wording::{count, did_you_mean, shortened};
+use crate::wording::did_you_mean;
 use serde_json::json;
 
 pub fn check(context: &Context, scope: &Scope, name: Option<&str>) -> Result<u8> {
@@ -31,7 +31,7 @@ pub fn check(context: &Context, scope: &Scope, name: Option<&str>) -> Result<u8>
         checkup.warnings.iter().for_each(|warning| complain(&format!("warning: {}: {warning}", subject.name)));
         for it in &checkup.properties {
             let reason = it.reason.as_ref().map_or_else(String::new, |reason| format!(": {reason}"));
-            let path = it.counterexample.as_ref().map_or_else(String::new, |found| format!(": {}\n", describe(found)));
+            let path = it.counterexample.as_ref().map_or_else(String::new, |found| format!(": {}\n", found.in_words()));
             context.console.say(format!(
                 "{}: {} {}{reason}{path}",
                 subject.name,
@@ -44,32 +44,4 @@ pub fn check(context: &Context, scope: &Scope, name: Option<&str>) -> Result<u8>
     let all_hold = outcomes.successes().flat_map(|(_, it)| &it.properties).all(|it| it.verdict == Answer::Holds);
     context.console.answer(|| json!({ "holds": all_hold, "subjects": outcomes.to_json(|checkup| json!(checkup)) }));
     Ok(outcomes.exit_status(!all_hold))
-}
-
-/// The violation, and below it the inputs and the path.
-pub fn describe(counterexample: &Counterexample) -> String {
-    const AROUND_EVENTS: usize = 3;
-    const SHORT: usize = 40;
-    let Counterexample { violation, inputs, steps, output } = counterexample;
-    let mut lines = vec![violation.clone()];
-    lines.extend(inputs.iter().map(|(name, value)| format!("    input {name} = {}", shortened(value, 200))));
-    let place = |step: &Step| format!("{}:{}", step.file, step.line);
-    let widest = |of: &dyn Fn(&Step) -> String| steps.iter().map(|step| of(step).chars().count()).max().unwrap_or(0);
-    let (places, sources) = (widest(&place), widest(&|step| shortened(&step.source, 60)));
-    let is_shown = |position: usize| {
-        let near = &steps[position.saturating_sub(AROUND_EVENTS)..steps.len().min(position + AROUND_EVENTS + 1)];
-        steps.len() <= SHORT || position + SHORT / 2 >= steps.len() || near.iter().any(|step| !step.events.is_empty())
-    };
-    for stretch in Vec::from_iter(0..steps.len()).chunk_by(|a, b| !is_shown(*a) && !is_shown(*b)) {
-        let step = &steps[stretch[0]];
-        let marks = if step.events.is_empty() { String::new() } else { format!("  ← {}", step.events.join(", ")) };
-        lines.push(match stretch.len() {
-            1 => format!("    {:places$}  {:sources$}{marks}", place(step), shortened(&step.source, 60))
-                .trim_end()
-                .to_owned(),
-            more => format!("    ... {}", count(more, "line")),
-        });
-    }
-    lines.extend(output.lines().map(|line| format!("    | {line}")));
-    lines.join("\n")
 }

@@ -1,10 +1,12 @@
 //! Arguments in, words and an exit status out. One file a command.
 
+mod analyze;
 mod args;
 mod audit;
 mod cache;
 mod check;
 mod console;
+mod diff;
 mod doctor;
 mod graph;
 mod init;
@@ -79,6 +81,8 @@ fn dispatch(context: &Context, command: Command) -> Result<u8> {
         Command::Check { name, subjects } => {
             check::check(context, &Scope { subjects, ..Scope::default() }, name.as_deref())
         }
+        Command::Analyze(args) => analyze::analyze(context, args),
+        Command::Diff { old, new } => diff::diff(context, &old, &new),
         Command::Cache(command) => cache::look_after(context, &command),
         Command::Doctor => doctor::examine(context),
         Command::Schema => {

@@ -30,12 +30,13 @@ pub fn run(context: &Context, run: &Run) -> Result<u8> {
         summary: outcome.as_ref().ok().map(|update| update.summary.clone()),
     };
     let whole = study.summarise(&outcomes.0.iter().map(state).collect::<Vec<_>>())?;
+    study.publish(&whole)?;
     let mut cells = CellCounts::default();
     outcomes.successes().for_each(|(_, update)| cells += update.cells);
     let compiles = study.compiles.load(Ordering::Relaxed);
     if outcomes.successes().next().is_some() {
         context.console.say(format!(
-            "{}: {} from the cache, {} computed. {}, {:.1} s. Results are in {}",
+            "{}: {} from the cache, {} computed. {}, {:.1} s. Results are in {}; open report.html",
             count(cells.total, "cell"),
             number(cells.cached),
             number(cells.computed),

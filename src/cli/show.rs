@@ -1,7 +1,7 @@
 //! `mutmake show`.
 
 use super::args::Scope;
-use super::{Context, check, mutants};
+use super::{Context, mutants};
 use crate::error::{Error, Result};
 use crate::model::{Status, Verdict};
 use crate::pipeline::{Comparison, Fate, Inspection};
@@ -70,9 +70,7 @@ fn describe_fate(fate: &Fate) -> String {
     }
     lines.extend(fate.duplicate_of.iter().map(|first| format!("It is a duplicate of {first}.")));
     lines.extend(fate.undecided.iter().map(|(property, reason)| format!("{property} cannot tell: {reason}")));
-    lines.extend(
-        fate.counterexamples.iter().map(|(property, found)| format!("\n{property}: {}", check::describe(found))),
-    );
+    lines.extend(fate.counterexamples.iter().map(|(property, found)| format!("\n{property}: {}", found.in_words())));
     lines.join("\n")
 }
 

@@ -1,6 +1,6 @@
 //! `mutmake.toml` as it is written. The JSON Schema and its descriptions are generated from here.
 
-use crate::model::{Pattern, Scope};
+use crate::model::{Pattern, Scope, Settings};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -20,6 +20,9 @@ pub struct Manifest {
     pub seed: Option<u64>,
     /// Values for every subject that does not give its own.
     pub defaults: Option<Defaults>,
+    /// Choices of the analyses. Changing one reruns no cell.
+    #[serde(default)]
+    pub analysis: Settings,
     /// The programs under study.
     #[serde(default)]
     pub subject: Vec<Subject>,

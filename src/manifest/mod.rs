@@ -13,7 +13,7 @@ pub use format::{Alarms, Analysis, Compared, Equivalence, json_schema};
 pub use origin::Origin;
 pub use property::{Checker, Property, Sign};
 
-use crate::model::Operator;
+use crate::model::{Operator, Settings};
 use bstr::BString;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,6 +25,7 @@ pub const FILE_NAME: &str = "mutmake.toml";
 pub struct Experiment {
     pub name: Option<String>,
     pub seed: u64,
+    pub settings: Settings,
     /// The manifest's folder.
     pub folder: PathBuf,
     pub subjects: Vec<Subject>,

@@ -6,7 +6,7 @@ use super::{
     Allowance, Checker, Compared, Equivalence, Experiment, Origin, PathList, Subject, Suite, SuiteKind, format,
 };
 use crate::error::{Error, Result};
-use crate::model::Operator;
+use crate::model::{Operator, Settings};
 use crate::wording::nearest;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -56,7 +56,11 @@ impl Experiment {
             written.fill_in(&defaults);
             subjects.push(subject(written, &folder, origin)?);
         }
-        Ok(Experiment { name: manifest.name, seed: manifest.seed.unwrap_or(1), folder, subjects })
+        let (settings, at) = (manifest.analysis, origin.key("analysis"));
+        within(&at, "target", settings.target, 0.0, 1.0)?;
+        within(&at, "selective_target", settings.selective_target, 0.0, 1.0)?;
+        within(&at, "samples", settings.samples.into(), 1.0, Settings::MOST_SAMPLES.into())?;
+        Ok(Experiment { settings, name: manifest.name, seed: manifest.seed.unwrap_or(1), folder, subjects })
     }
 }
 

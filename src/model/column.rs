@@ -27,7 +27,8 @@ pub enum Verdict {
 use Verdict::*;
 
 impl Verdict {
-    const BY_CODE: [Verdict; 13] = [
+    /// `results.sqlite` has these codes, so new ones go at the end.
+    pub const BY_CODE: [Verdict; 13] = [
         Undecided,
         Survived,
         OtherStdout,
@@ -50,6 +51,11 @@ impl Verdict {
     /// Whether the run was ended for taking too long.
     pub fn is_cut_off(self) -> bool {
         matches!(self, Hang | OutOfCpu | Blocked)
+    }
+
+    /// Whether a clock may have decided it.
+    pub fn may_vary(self) -> bool {
+        matches!(self, Undecided | OutOfCpu | Blocked)
     }
 
     pub fn describe(self) -> &'static str {

@@ -83,28 +83,6 @@ pub enum Answer {
     Unknown,
 }
 
-/// How a program violates a property.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Counterexample {
-    /// What went wrong, in a line.
-    pub violation: String,
-    /// Names and values, in the order in which the checker chose them.
-    pub inputs: Vec<(String, String)>,
-    pub steps: Vec<Step>,
-    /// What the checker printed, where it gives no steps.
-    pub output: String,
-}
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Step {
-    pub file: String,
-    pub line: u32,
-    /// The line's text.
-    pub source: String,
-    /// The property's events that happen there, each with its letters.
-    pub events: Vec<String>,
-}
-
 impl Pattern {
     pub fn letters(self) -> &'static [Letter] {
         use {Letter::*, Pattern::*};

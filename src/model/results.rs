@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Killed,
+    #[default]
     Survived,
     Unreached,
     Equivalent,
@@ -30,6 +31,12 @@ pub enum Baseline {
 pub enum Kind {
     Test,
     Property { checker: &'static str, pattern: Option<Pattern> },
+}
+
+impl Kind {
+    pub fn watches_tests(self) -> bool {
+        matches!(self, Kind::Property { checker: "monitor", .. })
+    }
 }
 
 impl Baseline {

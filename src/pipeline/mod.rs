@@ -1,6 +1,6 @@
 //! Turns an experiment into tasks. Only this module knows the order of the stages:
 //!
-//! scan → parse → mutate → compile → baseline → test → verify → equivalence → aggregate
+//! scan → parse → mutate → compile → baseline → test → verify → equivalence → aggregate → analyse → report
 
 mod audit;
 mod baselines;
@@ -8,12 +8,14 @@ mod batches;
 mod bench;
 mod cells;
 mod checkup;
+mod dataset;
 mod diagnosis;
 mod faults;
 mod inspect;
 mod matrix;
 mod programs;
 mod properties;
+mod publish;
 mod seal;
 mod sources;
 mod stages;
@@ -133,7 +135,7 @@ impl<'a> Study<'a> {
                 .iter()
                 .any(|subject| [false, true].iter().any(|&path| run_name(subject, path) == name))
         };
-        graph::collect_garbage(&self.store, |name| !everything && is_current(name))
+        graph::collect_garbage(&self.store, |name| !everything && (name == publish::STUDY || is_current(name)))
     }
 
     pub fn verify_cache(&self) -> Result<Sweep> {

@@ -16,6 +16,7 @@ use crate::manifest::Subject;
 use crate::paths::bytes_of;
 use crate::report::{Summary, Table};
 use crate::store::{Read, Snapshot};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub const SUFFIX: &str = ".seal";
@@ -25,6 +26,7 @@ struct Seal {
     key: Digest,
     host_reads: Vec<Read>,
     tables: Vec<(Table, Digest)>,
+    dataset: Option<Digest>,
     summary: Summary,
 }
 
@@ -43,7 +45,7 @@ impl Study<'_> {
     pub fn update(&self, subject: &Subject) -> Result<Update> {
         let survey = self.survey(subject)?;
         let tools: Vec<_> = survey.tools.iter().map(bytes_of).collect();
-        let recipe = Recipe::new("seal", 2).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
+        let recipe = Recipe::new("seal", 3).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
         let note = self.seal_name(subject);
         let holds = |seal: &Seal| {
@@ -51,6 +53,7 @@ impl Study<'_> {
             !self.retry
                 && seal.key == key(&survey.snapshot)
                 && self.store.host_reads_hold(&seal.host_reads)
+                && seal.dataset == self.dataset_stamp(subject)
                 && seal.tables.iter().all(is_on_disk)
         };
         if let Some(Seal { summary, .. }) = self.store.note(&note).filter(holds) {
@@ -61,12 +64,16 @@ impl Study<'_> {
         }
         self.at_bench(subject, survey, false, |bench| {
             let mut cells = CellCounts::default();
-            let (seal, is_complete) = bench.all_stages(&mut cells, |Finished { matrix, .. }| {
-                let write = |&table: &Table| Ok((table, self.results.write_table(&subject.name, table, &matrix)?));
-                let tables = Table::ALL.iter().map(write).collect::<Result<_>>()?;
-                let (inputs, summary) = (bench.make.inputs, Summary::of(&matrix, self.reference, bench.warnings()));
-                let seal = Seal { key: key(&inputs.snapshot), host_reads: inputs.host_reads(), tables, summary };
-                Ok((seal, undecided_cells(&matrix, matrix.tests()) == 0))
+            let (seal, is_complete) = bench.all_stages(&mut cells, |finished| {
+                let matrix = &finished.matrix;
+                let write = |&table: &Table| Ok((table, self.results.write_table(&subject.name, table, matrix)?));
+                let tables = Table::ALL.par_iter().map(write).collect::<Result<_>>()?;
+                let (inputs, summary) = (bench.make.inputs, Summary::of(matrix, self.reference, bench.warnings()));
+                self.keep_dataset(subject, &finished.dataset(summary.undecided_cells)?)?;
+                let dataset = self.dataset_stamp(subject);
+                let seal =
+                    Seal { key: key(&inputs.snapshot), host_reads: inputs.host_reads(), tables, dataset, summary };
+                Ok((seal, undecided_cells(matrix, matrix.tests()) == 0))
             })?;
             bench.make.finish();
             // A test's cell without a verdict is tried again by the next run.
@@ -84,7 +91,8 @@ impl Study<'_> {
             let outdated = bench.all_stages(&mut cells, |Finished { matrix, .. }| {
                 let mut reasons = Vec::new();
                 for table in Table::ALL {
-                    let digest = table.write(&matrix, std::io::sink()).doing(|| "lay out a table")?;
+                    let digest = Digest::of_written(std::io::sink(), |out| table.write(&matrix, out))
+                        .doing(|| "lay out a table")?;
                     let path = self.results.table_path(&subject.name, table);
                     reasons.extend(match self.digest_on_disk(subject, table) {
                         None => Some(format!("{} is missing", path.display())),
@@ -105,6 +113,12 @@ impl Study<'_> {
                         stages::AGGREGATE,
                         if reasons.is_empty() { State::Cached } else { State::Stale },
                         reasons,
+                    );
+                    let unpublished = self.results.read_summary().map_or_else(Vec::new, |it| self.why_unpublished(&it));
+                    graph.mark(
+                        stages::REPORT,
+                        if unpublished.is_empty() { State::Cached } else { State::Stale },
+                        unpublished,
                     );
                     graph.drop_waiting();
                 }

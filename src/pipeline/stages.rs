@@ -17,6 +17,7 @@ pub const OUTLINES: &str = "outline the control flow";
 pub const WOVEN: &str = "compile for the monitors";
 pub const EQUIVALENCE: &str = "compare compiled code";
 pub const AGGREGATE: &str = "aggregate";
+pub const REPORT: &str = "analyse and report";
 
 pub fn scan(unit: &BString) -> String {
     format!("scan {unit}")
@@ -79,4 +80,5 @@ pub fn declare(
         last.push(FAULT_TESTS.to_owned());
     }
     make.declare(AGGREGATE, &last);
+    make.declare(REPORT, &[AGGREGATE]);
 }

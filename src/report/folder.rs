@@ -7,9 +7,10 @@ use crate::model::Matrix;
 use crate::store::{RESULTS_MARKER, replace_file, wait_for_lock};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 const MARKER_TEXT: &str = "mutmake writes the files in this folder, and replaces them on every run.\nformat = 1\n";
+const REPORT_LIST: &str = ".mutmake-reports";
 const SUMMARY: &str = "summary.json";
 
 pub struct ResultsFolder {
@@ -59,10 +60,26 @@ impl ResultsFolder {
     }
 
     pub fn write_table(&self, subject: &str, table: Table, matrix: &Matrix) -> Result<Digest> {
-        fs::create_dir_all(self.path.join(subject)).doing(|| self.writing())?;
-        let mut digest = Digest::default();
-        self.replace(&self.table_path(subject, table), |out| table.write(matrix, out).map(|written| digest = written))?;
-        Ok(digest)
+        self.write_file(&format!("{subject}/{}", table.file_name()), |out| table.write(matrix, out))
+    }
+
+    /// `path` is from the folder. Returns the hash of what it wrote.
+    pub fn write_file(&self, path: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Digest> {
+        let (path, mut digest) = (self.path.join(path), Digest::default());
+        path.parent().map_or(Ok(()), fs::create_dir_all).doing(|| self.writing())?;
+        self.replace(&path, |out| Digest::of_written(out, write).map(|written| digest = written)).map(|()| digest)
+    }
+
+    /// Notes which reports there are now, and removes those of the last list that are not among them.
+    pub fn list_reports(&self, paths: &[&str]) -> Result<()> {
+        let earlier = fs::read_to_string(self.path.join(REPORT_LIST)).unwrap_or_default();
+        let is_inside = |path: &&str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        earlier
+            .lines()
+            .filter(is_inside)
+            .filter(|path| !paths.contains(path))
+            .for_each(|gone| drop(fs::remove_file(self.path.join(gone))));
+        self.write_file(REPORT_LIST, |out| paths.iter().try_for_each(|path| writeln!(out, "{path}"))).map(drop)
     }
 
     pub fn read_summary(&self) -> Option<StudySummary> {

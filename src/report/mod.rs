@@ -1,9 +1,104 @@
-//! Writes results: the CSV files, `summary.json`, and the folder that holds them.
+//! Results in and out: the CSV files, the database, the page, tables, figures, and other tools' formats.
 
+mod database;
+mod elements;
+mod figures;
 mod folder;
+mod import;
+mod json;
+mod page;
+mod sheet;
+mod sheets;
 mod summary;
 mod tables;
 
 pub use folder::ResultsFolder;
+pub use import::{ImportOptions, import};
 pub use summary::{StudySummary, SubjectState, Summary, Survivor};
 pub use tables::Table;
+
+use crate::analysis::{Analysis, StudyAnalysis};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::model::{Dataset, Settings};
+use rayon::prelude::*;
+use sheet::Sheet;
+use std::io::{self, Write};
+
+/// Stands for all the subjects together.
+const STUDY: &str = "(study)";
+
+/// A study with all its figures, ready to be written in any form.
+pub struct Report<'a> {
+    title: &'a str,
+    settings: Settings,
+    seed: u64,
+    subjects: Vec<(&'a Dataset, &'a Analysis)>,
+    study: StudyAnalysis,
+}
+
+type Writer<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + Send + 'a>;
+
+impl<'a> Report<'a> {
+    pub fn new(
+        title: &'a str,
+        datasets: &'a [Dataset],
+        analyses: &'a [Analysis],
+        settings: Settings,
+        seed: u64,
+    ) -> Report<'a> {
+        Report {
+            title,
+            settings,
+            seed,
+            subjects: datasets.iter().zip(analyses).collect(),
+            study: StudyAnalysis::of(analyses, settings),
+        }
+    }
+
+    /// Gives each file's path from the folder, and its hash.
+    pub fn write(&self, folder: &ResultsFolder) -> Result<Vec<(String, Digest)>> {
+        let (sheets, figures) = (self.sheets(), self.figures());
+        let mut files: Vec<(String, Writer)> = vec![
+            (
+                "results.sqlite".to_owned(),
+                Box::new(|out| out.write_all(&database::of(self).map_err(io::Error::other)?)),
+            ),
+            ("mutation-report.json".to_owned(), Box::new(|out| elements::write(self, out))),
+            ("report.html".to_owned(), Box::new(|out| out.write_all(page::of(self, &sheets, &figures).as_bytes()))),
+        ];
+        for sheet in &sheets {
+            files.push((format!("tables/{}.csv", sheet.name), Box::new(|out| sheet.write_csv(out))));
+            let printed: [(&str, fn(&Sheet) -> String); 2] = [("md", Sheet::markdown), ("tex", Sheet::latex)];
+            for (extension, print) in printed.into_iter().filter(|_| !sheet.is_long) {
+                files.push((
+                    format!("tables/{}.{extension}", sheet.name),
+                    Box::new(move |out| out.write_all(print(sheet).as_bytes())),
+                ));
+            }
+        }
+        for figure in &figures {
+            files.push((format!("figures/{}.svg", figure.name), Box::new(|out| out.write_all(figure.svg.as_bytes()))));
+        }
+        let written: Vec<(String, Digest)> = files
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|(path, write)| Ok((path.clone(), folder.write_file(&path, write)?)))
+            .collect::<Result<_>>()?;
+        folder.list_reports(&Vec::from_iter(written.iter().map(|(path, _)| path.as_str()))).map(|()| written)
+    }
+
+    /// The main tables, for a terminal.
+    pub fn in_words(&self) -> String {
+        let wanted = ["scores", "sets", "hybrid-sets", "operators", "selective-mutation"];
+        let mut parts = Vec::from_iter(self.sheets().iter().filter(|it| wanted.contains(&it.name)).map(Sheet::plain));
+        parts.extend(
+            self.study.selective.first().map(|it| format!("To keep only the fewest operators:\n  {}\n", it.line())),
+        );
+        for (data, analysis) in &self.subjects {
+            parts.extend(analysis.absent.iter().map(|(figure, why)| format!("{}: absent: {figure}; {why}", data.name)));
+            parts.extend(analysis.notes.iter().map(|note| format!("{}: {note}", data.name)));
+        }
+        parts.join("\n")
+    }
+}

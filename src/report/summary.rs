@@ -38,6 +38,8 @@ pub struct Summary {
     pub mutants: MutantCounts,
     pub tests: TestCounts,
     pub properties: PropertyCounts,
+    /// The ids of the properties that watch the tests.
+    pub monitors: Vec<String>,
     pub killed_by: KillerCounts,
     pub cells: u64,
     pub undecided_cells: u64,
@@ -201,6 +203,7 @@ impl Summary {
                 violated: answering(Answer::Violated),
                 unknown: answering(Answer::Unknown),
             },
+            monitors: matrix.properties().filter(|it| it.kind.watches_tests()).map(|it| it.id.clone()).collect(),
             killed_by: KillerCounts {
                 tests_only: killed - by_properties,
                 properties_only: killed - by_tests,

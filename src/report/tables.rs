@@ -1,7 +1,6 @@
 //! A subject's CSV files.
 
 use crate::analysis::Score;
-use crate::digest::Digest;
 use crate::model::{Detector, Kind, Matrix, Verdict};
 use crate::text;
 use rayon::prelude::*;
@@ -30,9 +29,7 @@ impl Table {
         }
     }
 
-    /// Returns the hash of what it wrote.
-    pub fn write(self, matrix: &Matrix, to: impl Write) -> io::Result<Digest> {
-        let mut out = Hashing { to, hasher: blake3::Hasher::new() };
+    pub fn write(self, matrix: &Matrix, mut out: &mut dyn Write) -> io::Result<()> {
         match self {
             Table::Mutants => mutants(matrix, &mut out),
             Table::Detectors => detectors(matrix, &mut out),
@@ -48,24 +45,7 @@ impl Table {
                 )
             }
             Table::Faults => faults(matrix, &mut out),
-        }?;
-        Ok(out.hasher.finalize().into())
-    }
-}
-
-struct Hashing<W> {
-    to: W,
-    hasher: blake3::Hasher,
-}
-
-impl<W: Write> Write for Hashing<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.hasher.update(bytes);
-        self.to.write_all(bytes).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.to.flush()
+        }
     }
 }
 

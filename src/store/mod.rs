@@ -111,6 +111,15 @@ impl Store {
         unpack(Digest::of(name), &checked_note(&self.root.join("notes").join(name))?)
     }
 
+    /// Changes whenever the note does. It is quick, and does not show that the note is intact.
+    pub fn note_stamp(&self, name: &str) -> Option<Digest> {
+        let mut head = [0; size_of::<Digest>()];
+        File::open(self.root.join("notes").join(name))
+            .and_then(|mut file| io::Read::read_exact(&mut file, &mut head))
+            .ok()?;
+        postcard::from_bytes(&head).ok()
+    }
+
     pub fn put_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let body = pack(Digest::of(name), value);
         self.write(&self.root.join("notes").join(name), &[encode(&Digest::of_bytes(&body)), body].concat())

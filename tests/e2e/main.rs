@@ -1,5 +1,6 @@
 //! Runs the `mutmake` binary as a user would, with real compilers, on small projects.
 
+mod analyze;
 mod bad_input;
 mod c_shapes;
 mod checkers;
@@ -17,6 +18,7 @@ mod property_errors;
 mod random_edits;
 mod random_programs;
 mod recovery;
+mod reports;
 mod reruns;
 mod suites;
 mod temporal;

@@ -3,7 +3,7 @@
 use crate::project::{Project, repository};
 
 /// The example, without the properties for CBMC.
-fn bank() -> Project {
+pub fn bank() -> Project {
     let project = Project::copy_of(&repository().join("examples/bank"));
     let manifest = project.read("mutmake.toml");
     let (built_in, _) = manifest.split_once("[[subject.properties]]\nname = \"exact-refusals\"").unwrap();

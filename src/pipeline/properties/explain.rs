@@ -1,16 +1,17 @@
 //! The counterexample behind a violation. Those of the built-in checkers are quicker to find again than to keep.
 
 use super::{Checked, Verifier, Version, budget_of, claim_of};
-use crate::compile::Variant;
+use crate::compile::{Variant, slot_of};
 use crate::error::Result;
 use crate::manifest::{Checker, Property};
-use crate::model::{Answer, Counterexample, Step};
+use crate::model::{Answer, Counterexample, Step, Verdict};
 use crate::pipeline::trial::Trial;
 use crate::text;
 use crate::verify::monitor::{self, Results};
 use crate::verify::{Detail, paths};
 use crate::wording::shortened;
-use std::collections::HashMap;
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 impl Verifier<'_> {
     /// Nothing unless the version violates the property.
@@ -40,6 +41,60 @@ impl Verifier<'_> {
                 _ => None,
             }),
         }
+    }
+
+    /// For each row that a property refutes, the first such property's id and its counterexample in words.
+    ///
+    /// It runs nothing, so a monitor only names its test.
+    pub fn first_counterexamples(&self, all: &[Checked]) -> Result<HashMap<usize, (String, String)>> {
+        let (mut taken, mut found, mut schemata) = (HashSet::new(), HashMap::new(), BTreeMap::new());
+        let (monitors, others): (Vec<&Checked>, Vec<&Checked>) =
+            all.iter().partition(|it| matches!(it.property.checker, Checker::Monitor));
+        for checked in others.into_iter().chain(monitors) {
+            let is_refuted = |row: &usize| checked.verdict(Version::Row(*row)) == Verdict::Refuted;
+            let rows = BTreeSet::from_iter(
+                self.sources.chosen().map(|mutant| mutant.row).filter(|row| !taken.contains(row)).filter(is_refuted),
+            );
+            let (property, ground) = (checked.property, self.grounds.of(checked.property));
+            let claim = claim_of(property).filter(|_| matches!(property.checker, Checker::Paths));
+            if claim.is_some()
+                && !schemata.contains_key(&property.harness)
+                && rows.iter().any(|&row| self.switched(Version::Row(row)).is_some())
+            {
+                schemata.insert(
+                    &property.harness,
+                    ground.program(&self.schemata(), true)?.ok().filter(|it| it.gap().is_none()),
+                );
+            }
+            let checker = claim.as_ref().map(|claim| paths::Checker::new(claim, budget_of(property)));
+            let explain = |&row: &usize| {
+                let (version, switching) =
+                    (Version::Row(row), schemata.get(&property.harness).and_then(Option::as_ref));
+                let variant = self.variant(version);
+                let mut counterexample = match (
+                    &checker,
+                    checked.findings[&version].detail.as_deref(),
+                    switching.zip(self.switched(version)),
+                ) {
+                    (Some(checker), _, Some((program, _))) => checker.counterexample_under(program, slot_of(row)),
+                    (Some(checker), ..) => {
+                        ground.program(&variant, !self.plain)?.ok().and_then(|it| checker.counterexample(&it))
+                    }
+                    (_, Some(Detail::Counterexample(kept)), _) => {
+                        return Ok(Some((row, (property.id(), kept.in_words()))));
+                    }
+                    (_, Some(Detail::Test(test)), _) => {
+                        return Ok(Some((row, (property.id(), format!("violated under {test}")))));
+                    }
+                    _ => None,
+                };
+                counterexample.iter_mut().for_each(|it| self.quote_sources(it, &variant));
+                Ok(counterexample.map(|it| (row, (property.id(), it.in_words()))))
+            };
+            found.extend(rows.par_iter().map(explain).collect::<Result<Vec<_>>>()?.into_iter().flatten());
+            taken.extend(rows);
+        }
+        Ok(found)
     }
 
     fn replay(&self, property: &Property, version: Version, test: &str) -> Result<Option<Counterexample>> {

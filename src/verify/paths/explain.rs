@@ -22,7 +22,12 @@ struct Walk<'a> {
 impl Checker<'_> {
     /// Nothing if the property is not violated.
     pub fn counterexample(&self, program: &Program) -> Option<Counterexample> {
-        let view = View::new(program, &self.claim.temporal, NO_MUTANT, true);
+        self.counterexample_under(program, NO_MUTANT)
+    }
+
+    /// The same for one slot of a schemata.
+    pub fn counterexample_under(&self, program: &Program, slot: u32) -> Option<Counterexample> {
+        let view = View::new(program, &self.claim.temporal, slot, true);
         let mut search = Search::new(&view, &self.automaton, None, self.budget);
         let (context, exit) = self.find_violation(&mut search, &program.named(&self.claim.entry)).ok()??;
         let mut walk = Walk { checker: self, program, search: &search, steps: Vec::new(), state: START };

@@ -1,0 +1,56 @@
+//! `mutmake analyze`.
+
+use super::Context;
+use super::args::Analyze;
+use crate::analysis::Analysis;
+use crate::error::{Error, Result};
+use crate::model::Settings;
+use crate::report::{ImportOptions, Report, ResultsFolder, import};
+use crate::sandbox::check_interrupt;
+
+pub fn analyze(context: &Context, args: Analyze) -> Result<u8> {
+    let Analyze {
+        path,
+        target,
+        selective_target,
+        mcov,
+        mcov_reading,
+        suite,
+        samples,
+        budget,
+        seed,
+        transpose,
+        coverage,
+        complete,
+        out,
+    } = args;
+    let settings = Settings { target, selective_target, mcov, mcov_reading, suite, samples, budget };
+    let out = out.map(|path| ResultsFolder { path });
+    out.iter().try_for_each(ResultsFolder::check)?;
+    if let Some(own) = out.as_ref().filter(|folder| folder.read_summary().is_some()) {
+        return Err(Error::Input(format!(
+            "`run` keeps its results in {}; choose another folder with --out",
+            own.path.display()
+        )));
+    }
+    let datasets = import(&path, &ImportOptions { transposed: transpose, coverage, complete })?;
+    let analyses: Vec<Analysis> = datasets
+        .iter()
+        .map(|data| check_interrupt().map(|()| Analysis::of(data, settings, seed)))
+        .collect::<Result<_>>()?;
+    let title = if let [only] = &datasets[..] { &only.name } else { "Mutation study" };
+    let report = Report::new(title, &datasets, &analyses, settings, seed);
+    context.console.say(report.in_words());
+    if datasets.iter().any(|data| data.stops_at_first_kill) {
+        context
+            .console
+            .say("Run the tool with its full matrix on; or pass --complete, if each mutant really has one killer.");
+    }
+    if let Some(folder) = out {
+        let _lock = folder.claim(|| {})?;
+        report.write(&folder)?;
+        context.console.say(format!("The reports are in {}; open report.html", folder.path.display()));
+    }
+    context.console.answer(|| report.to_json());
+    Ok(0)
+}

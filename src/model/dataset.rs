@@ -1,0 +1,150 @@
+//! One subject's results in the form that analyses and reports take, whichever tool made them.
+
+use super::{Column, Status};
+use fixedbitset::FixedBitSet;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Dataset {
+    pub name: String,
+    /// Those that have cells. Every bit set here is over their positions.
+    pub mutants: Vec<MutantRecord>,
+    pub invalid: Vec<MutantRecord>,
+    /// Those that have cells.
+    pub detectors: Vec<DetectorRecord>,
+    pub left_out: Vec<DetectorRecord>,
+    /// Each known fault's name, and the positions of the detectors that find it.
+    pub faults: Vec<(String, FixedBitSet)>,
+    /// Each mutated file's path and text.
+    pub sources: Vec<(String, String)>,
+    pub undecided_cells: u64,
+    pub has_coverage: bool,
+    pub has_costs: bool,
+    pub stops_at_first_kill: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct MutantRecord {
+    pub id: String,
+    pub operator: String,
+    /// It may be killed although no detector is known to kill it.
+    pub status: Status,
+    pub duplicate_of: Option<String>,
+    pub file: String,
+    pub line: u32,
+    pub function: String,
+    pub original: String,
+    pub replacement: String,
+    pub patch: Option<Patch>,
+    /// Of the first property that kills it: that property's id, and the counterexample in words.
+    pub counterexample: Option<(String, String)>,
+}
+
+/// The text that takes the place of a stretch of the source. Lines and columns count from 1, in characters.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Patch {
+    pub start: (u32, u32),
+    pub end: (u32, u32),
+    pub text: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct DetectorRecord {
+    pub id: String,
+    pub key: String,
+    pub set: String,
+    pub is_property: bool,
+    /// A monitor: it costs what the tests do, and a set that holds it holds them.
+    pub watches_tests: bool,
+    pub pattern: Option<String>,
+    pub baseline: String,
+    /// In seconds.
+    pub cost: f64,
+    pub kills: FixedBitSet,
+    /// With its kills. Empty for a property, or without coverage.
+    pub reaches: FixedBitSet,
+    /// Only in mutmake's own results.
+    pub verdicts: Option<Column>,
+}
+
+/// The choices that analyses leave to the user. None of them changes a cell.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The score that the cheapest and the smallest set must reach.
+    pub target: f64,
+    /// The share of the killed mutants that suites for the selected operators must kill.
+    pub selective_target: f64,
+    /// A mutant is difficult to reach when its reach is at most this.
+    pub mcov: u32,
+    /// How reach is measured for that.
+    pub mcov_reading: Reading,
+    /// The tests on which an operator's quality is measured.
+    pub suite: SuiteChoice,
+    /// How many random suites stand behind each mean.
+    pub samples: u32,
+    /// The work that one search for an optimal set may do, in millions of steps.
+    pub budget: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Reading {
+    /// The sum, over the tests that reach it, of the killed mutants that each reaches
+    Sum,
+    /// The tests that reach it, plus the killed mutants that any of them reaches
+    Union,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum SuiteChoice {
+    /// A smallest suite that kills all of the operator's killed mutants
+    Minimal,
+    /// Every test
+    All,
+}
+
+impl Settings {
+    pub const MOST_SAMPLES: u32 = 10_000;
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            target: 0.9,
+            selective_target: 0.99,
+            mcov: 4,
+            mcov_reading: Reading::Sum,
+            suite: SuiteChoice::Minimal,
+            samples: 100,
+            budget: 200,
+        }
+    }
+}
+
+impl Dataset {
+    /// How many mutants are part of scores.
+    pub fn counted(&self) -> usize {
+        self.mutants.iter().filter(|mutant| mutant.status != Status::Equivalent).count()
+    }
+
+    /// Nothing where no mutant counts.
+    pub fn score(&self) -> Option<f64> {
+        let killed = self.mutants.iter().filter(|mutant| mutant.status == Status::Killed).count();
+        (self.counted() > 0).then(|| killed as f64 / self.counted() as f64)
+    }
+}
+
+impl MutantRecord {
+    pub fn place(&self) -> String {
+        if self.file.is_empty() { String::new() } else { format!("{}:{}", self.file, self.line) }
+    }
+}
+
+impl DetectorRecord {
+    pub fn kind(&self) -> &'static str {
+        if self.is_property { "property" } else { "test" }
+    }
+}

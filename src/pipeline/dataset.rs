@@ -1,0 +1,103 @@
+//! A finished subject as a dataset, which is all that analyses and reports are given.
+
+use super::matrix::Finished;
+use crate::error::Result;
+use crate::model::{
+    Column, Dataset, Detector, DetectorRecord, Kind, MutantRecord, MutantResult, Patch, Status, spelling,
+};
+use crate::text;
+use bstr::ByteSlice;
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+
+impl Finished<'_> {
+    pub fn dataset(&self, undecided_cells: u64) -> Result<Dataset> {
+        let (matrix, sources) = (&self.matrix, self.programs.sources);
+        let counterexamples = self.verifier.first_counterexamples(&self.checked)?;
+        let line_starts: Vec<Vec<usize>> = sources
+            .files
+            .iter()
+            .map(|file| [0].into_iter().chain(file.text.find_iter("\n").map(|at| at + 1)).collect())
+            .collect();
+        let record = |MutantResult { mutant, status, duplicate_of }: &MutantResult| {
+            let row = &sources.catalogue.rows[mutant.row];
+            let place = |offset: u32| place_in(&sources.files[row.file].text, &line_starts[row.file], offset as usize);
+            MutantRecord {
+                id: mutant.id.clone(),
+                operator: mutant.operator.to_string(),
+                status: *status,
+                duplicate_of: duplicate_of.clone(),
+                file: text::decode(&mutant.file),
+                line: mutant.line,
+                function: mutant.function.clone(),
+                original: mutant.original.clone(),
+                replacement: mutant.replacement.clone(),
+                patch: Some(Patch {
+                    start: place(row.edit.span.start),
+                    end: place(row.edit.span.end),
+                    text: text::decode(&row.edit.text),
+                }),
+                counterexample: counterexamples.get(&mutant.row).cloned(),
+            }
+        };
+        let rows: Vec<usize> = matrix.rows().map(|result| result.mutant.row).collect();
+        let (detectors, left_out): (Vec<&Detector>, Vec<&Detector>) =
+            matrix.detectors.iter().partition(|it| it.baseline.is_usable());
+        let finders = |verdicts: &[crate::model::Verdict]| {
+            FixedBitSet::from_iter((0..verdicts.len()).filter(|&it| verdicts[it].is_kill()))
+        };
+        Ok(Dataset {
+            name: self.verifier.bench.subject.name.clone(),
+            mutants: matrix.rows().map(record).collect(),
+            invalid: matrix.mutants.iter().filter(|it| it.status == Status::Invalid).map(record).collect(),
+            detectors: detectors.into_par_iter().map(|it| detector_record(it, &rows)).collect(),
+            left_out: left_out.into_iter().map(|it| detector_record(it, &[])).collect(),
+            faults: matrix.faults.iter().map(|fault| (fault.name.clone(), finders(&fault.verdicts))).collect(),
+            sources: sources
+                .files
+                .iter()
+                .map(|file| (text::decode(&file.path), text::decode(without_bom(&file.text))))
+                .collect(),
+            undecided_cells,
+            has_coverage: matrix.tests().next().is_some(),
+            has_costs: true,
+            stops_at_first_kill: false,
+        })
+    }
+}
+
+fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix(text::BOM).unwrap_or(text)
+}
+
+fn place_in(source: &[u8], line_starts: &[usize], offset: usize) -> (u32, u32) {
+    let line = line_starts.partition_point(|&start| start <= offset);
+    (line as u32, text::decode(without_bom(&source[line_starts[line - 1]..offset])).chars().count() as u32 + 1)
+}
+
+fn detector_record(detector: &Detector, rows: &[usize]) -> DetectorRecord {
+    let is_property = detector.kind != Kind::Test;
+    let (mut verdicts, mut kills) = (Column::undecided(rows.len()), FixedBitSet::with_capacity(rows.len()));
+    let mut reaches = if is_property { FixedBitSet::new() } else { kills.clone() };
+    for (position, &row) in rows.iter().enumerate() {
+        let verdict = detector.verdicts.get(row);
+        verdicts.set(position, verdict);
+        kills.set(position, verdict.is_kill());
+        if detector.reaches.contains(row) {
+            reaches.insert(position);
+        }
+    }
+    DetectorRecord {
+        id: detector.id.clone(),
+        key: detector.key.clone(),
+        set: detector.set.clone(),
+        is_property,
+        watches_tests: detector.kind.watches_tests(),
+        pattern: if let Kind::Property { pattern, .. } = detector.kind { pattern.as_ref().map(spelling) } else { None },
+        baseline: detector.baseline.name(),
+        cost: detector.cost.as_secs_f64(),
+        kills,
+        reaches,
+        verdicts: Some(verdicts),
+    }
+}
