@@ -97,7 +97,7 @@ impl Breakdown {
                 tests_only: by_tests.difference_count(&by_properties),
                 properties_only: by_properties.difference_count(&by_tests),
                 both: by_tests.intersection_count(&by_properties),
-                neither: grid.counted - by_tests.union_count(&by_properties),
+                neither: grid.data.mutants.iter().filter(|it| it.is_alive()).count(),
             },
             techniques: techniques
                 .into_iter()

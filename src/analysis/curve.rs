@@ -60,20 +60,25 @@ pub(super) fn curves(grid: &Grid) -> Vec<Curve> {
         .collect()
 }
 
-/// Monitors come last, since the first of them costs all the tests.
+/// The monitors are one offer, which costs all the tests.
 fn points(grid: &Grid, detectors: &[&DetectorRecord]) -> Vec<Point> {
     let (monitors, others): (Vec<&DetectorRecord>, Vec<&DetectorRecord>) =
         detectors.iter().partition(|it| it.watches_tests);
+    let price = |it: &DetectorRecord| if grid.data.has_costs { it.cost } else { 1.0 };
+    let (watched, mut offers) =
+        (grid.kills_of(&monitors), Vec::from_iter(others.iter().map(|it| (&it.kills, price(it)))));
+    offers.push((&watched, grid.tests().iter().map(|it| price(it)).sum()));
     let (mut chosen, mut points) = (Vec::new(), Vec::new());
     let mut open = FixedBitSet::from_iter(0..grid.data.mutants.len());
-    for group in [others, monitors] {
-        let offers =
-            Vec::from_iter(group.iter().map(|it| (&it.kills, if grid.data.has_costs { it.cost } else { 1.0 })));
-        for position in greedy(&offers, open.clone(), |kills, open| kills.intersection_count(open) as f64) {
-            chosen.push(group[position]);
-            open.difference_with(&group[position].kills);
-            let cost = grid.cost_of(&chosen).unwrap_or(chosen.len() as f64);
-            points.push(Point { detector: group[position].id.clone(), cost, score: grid.score(open.count_zeroes(..)) });
+    for position in greedy(&offers, open.clone(), |kills, open| kills.intersection_count(open) as f64) {
+        let paid_for = monitors.iter().chain(others.iter().filter(|it| !it.is_property));
+        for &detector in others.get(position).map_or_else(|| Vec::from_iter(paid_for), |one| vec![one]) {
+            if !detector.kills.is_disjoint(&open) {
+                chosen.push(detector);
+                open.difference_with(&detector.kills);
+                let cost = grid.cost_of(&chosen).unwrap_or(chosen.len() as f64);
+                points.push(Point { detector: detector.id.clone(), cost, score: grid.score(open.count_zeroes(..)) });
+            }
         }
     }
     points

@@ -11,6 +11,8 @@ pub struct Difference<'a> {
     pub new_score: Option<f64>,
     pub newly_killed: Vec<Changed<'a>>,
     pub no_longer_killed: Vec<Changed<'a>>,
+    /// Alive in both, but now equivalent, reached or the reverse.
+    pub otherwise_changed: Vec<Changed<'a>>,
     pub added_mutants: Vec<Changed<'a>>,
     pub removed_mutants: Vec<Changed<'a>>,
     pub added_detectors: Vec<&'a str>,
@@ -60,12 +62,14 @@ impl<'a> Difference<'a> {
             match [&old.mutants[before], mutant].map(|it| it.status == Status::Killed) {
                 [false, true] => difference.newly_killed.push(mutant.into()),
                 [true, false] => difference.no_longer_killed.push(mutant.into()),
+                _ if old.mutants[before].status != mutant.status => difference.otherwise_changed.push(mutant.into()),
                 _ => {}
             }
         }
         difference.removed_mutants =
             old.mutants.iter().filter(|it| unmatched.contains_key(it.id.as_str())).map(Into::into).collect();
         let identity = |it: &'a DetectorRecord| if it.key.is_empty() { it.id.as_str() } else { it.key.as_str() };
+        let cell = |it: &DetectorRecord, mutant: usize| (it.kills[mutant], it.undecided.contains(mutant));
         // Equal lines of a universe share a key, and are paired in order.
         let mut waiting: HashMap<&str, Vec<usize>> = HashMap::new();
         old.detectors
@@ -83,7 +87,7 @@ impl<'a> Difference<'a> {
                 .moved_detectors
                 .extend((before.id != detector.id).then_some((before.id.as_str(), detector.id.as_str())));
             difference.changed_cells +=
-                shared.iter().filter(|(then, now)| before.kills[*then] != detector.kills[*now]).count();
+                shared.iter().filter(|(then, now)| cell(before, *then) != cell(detector, *now)).count();
         }
         let mut removed = Vec::from_iter(waiting.into_values().flatten());
         removed.sort_unstable();

@@ -26,7 +26,7 @@ pub use score::{Score, undecided_cells};
 pub use selective::Selection;
 pub use study::StudyAnalysis;
 
-use crate::model::{Dataset, DetectorRecord, Settings, Status};
+use crate::model::{Dataset, DetectorRecord, MutantRecord, Settings, Status};
 use crate::wording::count;
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,7 @@ use serde::{Deserialize, Serialize};
 pub struct Analysis {
     pub name: String,
     pub score: Option<f64>,
+    pub score_without_duplicates: Option<f64>,
     pub undecided_cells: u64,
     pub dominators: Option<usize>,
     /// Dominators, of those and the survivors that are no duplicates.
@@ -98,6 +99,10 @@ impl<'a> Grid<'a> {
         &self.detectors[self.tests..]
     }
 
+    fn names_operators(&self) -> bool {
+        self.data.mutants.iter().all(|it| it.operator != MutantRecord::UNKNOWN_OPERATOR)
+    }
+
     fn score(&self, killed: usize) -> f64 {
         killed as f64 / self.counted.max(1) as f64
     }
@@ -135,6 +140,7 @@ impl Analysis {
         let mut analysis = Analysis {
             name: data.name.clone(),
             score: data.score(),
+            score_without_duplicates: data.score_without_duplicates(),
             undecided_cells: data.undecided_cells,
             mutants: breakdown::count_killers(&grid),
             operators: quality::operators(&grid),
@@ -167,15 +173,15 @@ impl Analysis {
         let reasons = [
             (grid.tests == 0, "quality, selective mutation", "there are no tests"),
             (grid.tests > 0 && !data.has_coverage, "coverage quality", "there is no coverage matrix"),
+            (!grid.names_operators(), "selective mutation", "the mutants' operators are not known"),
             (!data.has_costs, "costs", "the detectors' costs are not known, so each set is a smallest one"),
             (self.hybrid.cheapest.is_none(), "the cheapest and smallest sets", "no set reaches the target"),
             (grid.properties().is_empty(), "tests against properties", "there are no properties"),
             (data.faults.is_empty(), "how well scores predict faults", "there are no known faults"),
         ];
         reasons.into_iter().filter(|(applies, ..)| *applies).for_each(|(_, figure, why)| self.note_absent(figure, why));
-        let is_unattributed = |(mutant, killers): &(&crate::model::MutantRecord, &FixedBitSet)| {
-            mutant.status == Status::Killed && killers.is_clear()
-        };
+        let is_unattributed =
+            |(mutant, killers): &(&MutantRecord, &FixedBitSet)| mutant.status == Status::Killed && killers.is_clear();
         if let some @ 1.. = data.mutants.iter().zip(&grid.killers).filter(is_unattributed).count() {
             self.notes.push(format!("{} killed by no named detector count in the score alone", count(some, "mutant")));
         }

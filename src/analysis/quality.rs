@@ -201,7 +201,7 @@ pub(super) fn rank(operators: &mut [OperatorQuality]) {
     for index in 0..operators.len() {
         let rank_on = |suite| {
             merit(&operators[index], suite)
-                .map(|own| 1 + operators.iter().filter(|it| merit(it, suite) > Some(own)).count())
+                .map(|own| 1 + operators.iter().filter(|it| merit(it, suite) > Some(own + 1e-12)).count())
         };
         let others =
             Vec::from_iter((0..operators[index].on_other_suites.len()).filter_map(|suite| rank_on(Some(suite))));

@@ -38,6 +38,9 @@ pub struct Selection {
 
 impl AdequateSuites {
     pub(super) fn draw(grid: &Grid) -> AdequateSuites {
+        if !grid.names_operators() {
+            return AdequateSuites::default();
+        }
         let (killable, mutants) = (grid.kills_of(grid.tests()), &grid.data.mutants);
         let names = Vec::from_iter(BTreeSet::from_iter(mutants.iter().map(|it| &it.operator)));
         let operator_of = Vec::from_iter(mutants.iter().map(|it| names.partition_point(|name| **name < it.operator)));
@@ -97,7 +100,7 @@ pub fn select(subjects: &[(&str, &AdequateSuites)], target: f64) -> Vec<Selectio
     };
     let subset =
         |bits: usize| Vec::from_iter((0..names.len()).filter(|bit| bits >> bit & 1 == 1).map(|bit| names[bit]));
-    let all_choices: Vec<(Vec<&str>, Vec<(f64, usize)>)> = match optimal {
+    let all_choices: Vec<(Vec<&str>, Vec<_>)> = match optimal {
         true => {
             (1..1 << names.len()).into_par_iter().map(subset).map(|choice| (choice.clone(), rate(&choice))).collect()
         }

@@ -64,6 +64,7 @@ fn pooled_operator(parts: &[&OperatorQuality]) -> OperatorQuality {
     };
     let (mutants, killed, shown_equivalent) =
         (total(&|it| it.mutants), total(&|it| it.killed), total(&|it| it.shown_equivalent));
+    let has_coverage = parts.iter().any(|it| it.coverage_quality.is_some());
     let at_mcov = |at: usize| {
         Some((mean(&|it| Some(it.by_mcov.get(at)?.0))?, total(&|it| it.by_mcov.get(at).map_or(0, |it| it.1))))
     };
@@ -76,7 +77,13 @@ fn pooled_operator(parts: &[&OperatorQuality]) -> OperatorQuality {
         coverage_quality: mean(&|it| it.coverage_quality),
         rank: None,
         rank_range: None,
-        on_other_suites: (0..).map_while(|suite: usize| mean(&|it| it.on_other_suites.get(suite).copied())).collect(),
+        on_other_suites: (0..)
+            .map_while(|suite: usize| {
+                mean(&|it| {
+                    it.on_other_suites.get(suite).copied().filter(|_| it.coverage_quality.is_some() == has_coverage)
+                })
+            })
+            .collect(),
         shown_equivalent,
         presumed_equivalent: total(&|it| it.presumed_equivalent),
         difficult_to_reach: total(&|it| it.difficult_to_reach),
@@ -86,12 +93,13 @@ fn pooled_operator(parts: &[&OperatorQuality]) -> OperatorQuality {
     }
 }
 
-/// A group's score is over the subjects that have it.
+/// A subject without some group counts as one in which that group kills nothing, so that groups compare.
 fn pooled_groups(subjects: &[Analysis], of: fn(&Analysis) -> &Vec<Group>) -> Vec<Group> {
     let mut parts: BTreeMap<(bool, &str), Vec<(&Group, &Analysis)>> = BTreeMap::new();
     for subject in subjects {
         of(subject).iter().for_each(|it| parts.entry((it.kind != "test", &it.name)).or_default().push((it, subject)));
     }
+    let complete = || subjects.iter().filter(|it| it.dominators.is_some());
     let pooled = |parts: Vec<(&Group, &Analysis)>| {
         let (kills, cost) = (
             parts.iter().map(|(it, _)| it.kills).sum::<usize>(),
@@ -108,9 +116,8 @@ fn pooled_groups(subjects: &[Analysis], of: fn(&Analysis) -> &Vec<Group>) -> Vec
         Group {
             size: parts.iter().map(|(it, _)| it.size).sum(),
             kills,
-            score: kills as f64 / parts.iter().map(|(_, subject)| counted(&subject.operators)).sum::<usize>() as f64,
-            dominator_score: Some(dominating / parts.iter().map(|(_, it)| dominators(it)).sum::<f64>())
-                .filter(|it| it.is_finite()),
+            score: kills as f64 / complete().map(|subject| counted(&subject.operators)).sum::<usize>() as f64,
+            dominator_score: Some(dominating / complete().map(dominators).sum::<f64>()).filter(|it| it.is_finite()),
             cost,
             cost_per_kill: cost.filter(|_| kills > 0).map(|cost| cost / kills as f64),
             by_operator,

@@ -2,7 +2,7 @@
 
 use super::bits::{minimal, set_of};
 use super::{Analysis, Grid};
-use crate::model::{MutantRecord, Status};
+use crate::model::MutantRecord;
 use fixedbitset::FixedBitSet;
 use std::collections::{HashMap, HashSet};
 
@@ -12,7 +12,7 @@ pub(super) fn dominators(grid: &Grid) -> FixedBitSet {
 }
 
 fn is_survivor(mutant: &MutantRecord) -> bool {
-    matches!(mutant.status, Status::Survived | Status::Unreached) && mutant.duplicate_of.is_none()
+    mutant.is_alive() && mutant.duplicate_of.is_none()
 }
 
 /// The score once every subsumed mutant is set aside. Nothing is known to subsume a survivor.

@@ -1,6 +1,6 @@
 use super::statistics::{estimate, kendall, rank_test, spearman};
 use super::*;
-use crate::model::{MutantRecord, Reading, SuiteChoice};
+use crate::model::{Reading, SuiteChoice};
 
 /// Each word is a test, and each of its characters a mutant.
 fn dataset(kills: &str, coverage: &str) -> Dataset {

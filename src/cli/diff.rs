@@ -32,6 +32,7 @@ fn describe(it: &Difference) -> String {
     let mutants = [
         ("no longer killed", &it.no_longer_killed),
         ("newly killed", &it.newly_killed),
+        ("with another status", &it.otherwise_changed),
         ("added", &it.added_mutants),
         ("removed", &it.removed_mutants),
     ];

@@ -64,7 +64,9 @@ pub struct DetectorRecord {
     pub kills: FixedBitSet,
     /// With its kills. Empty for a property, or without coverage.
     pub reaches: FixedBitSet,
-    /// Only in mutmake's own results.
+    /// Its `NA` cells, where it has no `verdicts`.
+    pub undecided: FixedBitSet,
+    /// Only in a run's own results.
     pub verdicts: Option<Column>,
 }
 
@@ -132,12 +134,28 @@ impl Dataset {
 
     /// Nothing where no mutant counts.
     pub fn score(&self) -> Option<f64> {
-        let killed = self.mutants.iter().filter(|mutant| mutant.status == Status::Killed).count();
-        (self.counted() > 0).then(|| killed as f64 / self.counted() as f64)
+        score_of(self.mutants.iter())
+    }
+
+    pub fn score_without_duplicates(&self) -> Option<f64> {
+        score_of(self.mutants.iter().filter(|mutant| mutant.duplicate_of.is_none()))
     }
 }
 
+fn score_of<'a>(mutants: impl Iterator<Item = &'a MutantRecord> + Clone) -> Option<f64> {
+    let (killed, alive) =
+        (mutants.clone().filter(|it| it.status == Status::Killed).count(), mutants.filter(|it| it.is_alive()).count());
+    (killed + alive > 0).then(|| killed as f64 / (killed + alive) as f64)
+}
+
 impl MutantRecord {
+    /// Of a matrix that does not name operators.
+    pub const UNKNOWN_OPERATOR: &str = "(unknown)";
+
+    pub fn is_alive(&self) -> bool {
+        matches!(self.status, Status::Survived | Status::Unreached)
+    }
+
     pub fn place(&self) -> String {
         if self.file.is_empty() { String::new() } else { format!("{}:{}", self.file, self.line) }
     }

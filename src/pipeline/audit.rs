@@ -112,7 +112,7 @@ fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<A
 fn audit_properties(finished: &Finished, mutants: &[&Mutant], sample: Sample) -> Result<Vec<Disagreement>> {
     let Finished { programs, entrants, verifier, checked, .. } = finished;
     let plain = Verifier { plain: true, tests: verifier.tests.clone(), faults: Vec::new(), ..*verifier };
-    let mut groups: BTreeMap<(&str, usize), Vec<(&Checked, BTreeSet<usize>)>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<(&Checked, BTreeSet<usize>)>> = BTreeMap::new();
     for (column, chosen) in sample {
         let fast = &checked[column - entrants.len()];
         let is_built_in = matches!(fast.property.checker, Checker::Paths | Checker::Monitor);

@@ -98,6 +98,7 @@ fn detector_record(detector: &Detector, rows: &[usize]) -> DetectorRecord {
         cost: detector.cost.as_secs_f64(),
         kills,
         reaches,
+        undecided: FixedBitSet::new(),
         verdicts: Some(verdicts),
     }
 }

@@ -34,6 +34,7 @@ fn subject(data: &Dataset, it: &Analysis) -> Value {
     json!({
         "name": data.name,
         "score": it.score,
+        "score_without_duplicates": it.score_without_duplicates,
         "undecided_cells": it.undecided_cells,
         "stops_at_first_kill": data.stops_at_first_kill,
         "dominators": it.dominators,

@@ -60,16 +60,13 @@ impl<'a> Report<'a> {
     pub fn write(&self, folder: &ResultsFolder) -> Result<Vec<(String, Digest)>> {
         let (sheets, figures) = (self.sheets(), self.figures());
         let mut files: Vec<(String, Writer)> = vec![
-            (
-                "results.sqlite".to_owned(),
-                Box::new(|out| out.write_all(&database::of(self).map_err(io::Error::other)?)),
-            ),
+            ("results.sqlite".to_owned(), Box::new(|out| database::write(self, out))),
             ("mutation-report.json".to_owned(), Box::new(|out| elements::write(self, out))),
             ("report.html".to_owned(), Box::new(|out| out.write_all(page::of(self, &sheets, &figures).as_bytes()))),
         ];
         for sheet in &sheets {
             files.push((format!("tables/{}.csv", sheet.name), Box::new(|out| sheet.write_csv(out))));
-            let printed: [(&str, fn(&Sheet) -> String); 2] = [("md", Sheet::markdown), ("tex", Sheet::latex)];
+            let printed = [("md", Sheet::markdown as fn(&Sheet) -> String), ("tex", Sheet::latex)];
             for (extension, print) in printed.into_iter().filter(|_| !sheet.is_long) {
                 files.push((
                     format!("tables/{}.{extension}", sheet.name),

@@ -108,7 +108,12 @@ impl Report<'_> {
             ]
         };
         let mut rows = self.each(|data, it| {
-            let figures = row![it.score.map(Share), it.dominators, it.dominator_score.map(Share)];
+            let figures = row![
+                it.score.map(Share),
+                it.score_without_duplicates.map(Share),
+                it.dominators,
+                it.dominator_score.map(Share)
+            ];
             vec![
                 [
                     counts(data).map(Cell::from).into(),
@@ -122,7 +127,7 @@ impl Report<'_> {
             let totals =
                 (0..6).map(|at| Cell::from(self.subjects.iter().map(|(data, _)| counts(data)[at]).sum::<usize>()));
             let dominators: Option<usize> = self.subjects.iter().map(|(_, it)| it.dominators).sum();
-            let figures = row![self.study.score.map(Share), dominators, Cell::Absent];
+            let figures = row![self.study.score.map(Share), Cell::Absent, dominators, Cell::Absent];
             rows.push(
                 [row![STUDY], totals.collect(), figures, killed_by(self.study.killed_by, dominators.is_some())]
                     .concat(),
@@ -132,7 +137,7 @@ impl Report<'_> {
     }
 
     fn sheets_of_detectors(&self) -> Vec<Sheet> {
-        let scores = "mutants, killed, equivalent, tests, properties, NA cells, score, dominators, dominator score, only tests, only properties, both, neither";
+        let scores = "mutants, killed, equivalent, tests, properties, NA cells, score, without duplicates, dominators, dominator score, only tests, only properties, both, neither";
         let hybrid = |_: &Dataset, it: &Analysis| {
             let sets = it.hybrid.sets();
             let rows = sets.map(|(name, set)| match set {

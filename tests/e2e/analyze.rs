@@ -58,6 +58,11 @@ fn a_bad_matrix_gets_its_file_line_and_cause() {
         ("kills", "m3,0,0,1", "m2,0,0,1", "kills.csv:4: `m2` is there twice"),
         ("kills", "a,b,c", "a,b,a", "kills.csv:1: `a` is there twice"),
         ("kills", "m3,0,0,1", "m3,0,2,1", "kills.csv:4: `2` under `b` is not 1, 0 or NA"),
+        ("kills", "m2,1,1,0\nm3,0,0,1", "m2,1,1,0\r\n\n\r\nm3,0,x,1\r", "kills.csv:6: `x`"),
+        ("kills", "mutant,a,b,c\n", "", "kills.csv:1: `1` looks like a cell"),
+        ("mutants", "m5,AOR,survived", "m5,equivalent", "mutants.csv:6: the row has 2 cells"),
+        ("detectors", "c,test", "d,test,1\nc,test", "detectors.csv:4: `d` has no column"),
+        ("detectors", "0.5", "\"1,500\"", "is ambiguous"),
         ("coverage", "m3,0,0,1\n", "", "kills.csv:4: `m3` is not in own/coverage.csv"),
         ("coverage", "a,b,c", "a,b,d", "coverage.csv:1: `d` is not in own/kills.csv"),
         ("mutants", "m6,AOR,invalid", "m6,AOR,killed", "mutants.csv:7: `m6` has no row"),
@@ -123,4 +128,24 @@ fn names_stay_text_in_every_table() {
     }
     roxmltree::Document::parse(&project.read("out/figures/own-operators.svg")).unwrap();
     project.mutmake(&["analyze", "own", "--out", "major"]).exits(2).says(&["will not overwrite"]);
+}
+
+#[test]
+fn an_undecided_cell_is_no_survival_and_a_free_monitor_comes_before_a_dear_property() {
+    let project = Project::empty();
+    project.write("new/kills.csv", "mutant,t,monitor/m,cbmc/p\nm1,1,0,0\nm2,0,1,1\nm3,0,1,NA\n");
+    project.write("new/detectors.csv", "id,kind,cost_seconds\nt,test,1\nmonitor/m,property,1\ncbmc/p,property,100\n");
+    let both = analysed(&project, &["new", "--out", "out"])["curves"][2].clone();
+    assert_eq!(
+        both["points"].as_array().unwrap().last().map(|it| (&it["cost"], &it["score"])),
+        Some((&json!(1.0), &json!(1.0)))
+    );
+    let database = rusqlite::Connection::open(project.path("out/results.sqlite")).unwrap();
+    let undecided =
+        database.query_row("SELECT mutant FROM cells WHERE killed IS NULL", [], |row| row.get::<_, String>(0));
+    assert_eq!(undecided.unwrap(), "m3");
+    project.write("old/kills.csv", project.read("new/kills.csv").replace("NA", "0"));
+    project.mutmake(&["diff", "old", "new"]).exits(0).says(&["1 cell changed"]);
+    project.write("summary.json", r#"{"version": 1, "seed": 1, "subjects": [{"name": "new", "error": "no build"}]}"#);
+    project.mutmake(&["analyze", "new"]).exits(2).says(&["the latest failed: no build"]);
 }

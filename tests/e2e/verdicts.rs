@@ -125,7 +125,7 @@ fn a_declared_equivalent_leaves_the_score_unless_it_is_killed_or_gone() {
     project.write("judged.toml", [entry(&alive["id"]), entry(&killed["id"]), entry("0123456789ab")].concat());
     project.replace("mutmake.toml", "sources", "include = ['judged.toml']\nsources");
     let ran = project.run().says(&[
-        &format!("{} equivalent, but a test kills it", killed["id"]),
+        &format!("{} equivalent, but it is killed", killed["id"]),
         "0123456789ab equivalent, but there is no such",
     ]);
     assert_eq!(ran.computed(), 0);

@@ -2,11 +2,14 @@
 
 use super::Report;
 use crate::analysis::Analysis;
+use crate::digest::Digest;
 use crate::model::{Dataset, DetectorRecord, Verdict, spelling};
 use rayon::prelude::*;
 use rusqlite::types::ToSql;
 use rusqlite::{Connection, Result};
 use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::Path;
 
 /// Digits beyond those of [`Verdict`], whose own must never change.
 const UNREACHED: u8 = 0xe;
@@ -14,13 +17,22 @@ const KILLED_SOMEHOW: u8 = 0xf;
 
 struct Database {
     connection: Connection,
-    columns: HashMap<Vec<u8>, i64>,
+    columns: HashMap<Digest, i64>,
 }
 
-/// The file's bytes.
-pub fn of(report: &Report) -> Result<Vec<u8>> {
-    let mut database = Database { connection: Connection::open_in_memory()?, columns: HashMap::new() };
-    database.connection.execute_batch(concat!(include_str!("schema.sql"), "BEGIN;"))?;
+/// It is made in a temporary file, since a large one would not fit in memory twice.
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new()?;
+    fill(report, file.path()).map_err(io::Error::other)?;
+    io::copy(&mut file, out).map(drop)
+}
+
+fn fill(report: &Report, path: &Path) -> Result<()> {
+    let mut database = Database { connection: Connection::open(path)?, columns: HashMap::new() };
+    database.connection.execute_batch(concat!(
+        "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;",
+        include_str!("schema.sql")
+    ))?;
     for verdict in Verdict::BY_CODE {
         let (killed, may_vary) = ((verdict != Verdict::Undecided).then(|| verdict.is_kill()), verdict.may_vary());
         database.insert("verdicts", &[&format!("{:X}", verdict as u8), &spelling(&verdict), &killed, &may_vary])?;
@@ -32,8 +44,7 @@ pub fn of(report: &Report) -> Result<Vec<u8>> {
         database.add_detectors(data, analysis)?;
         database.add_figures(data, analysis)?;
     }
-    database.connection.execute_batch("COMMIT")?;
-    Ok(database.connection.serialize("main")?.to_vec())
+    database.connection.execute_batch("COMMIT")
 }
 
 fn whole(count: usize) -> i64 {
@@ -42,6 +53,7 @@ fn whole(count: usize) -> i64 {
 
 fn digits(data: &Dataset, detector: &DetectorRecord) -> Vec<u8> {
     let digit = |mutant: usize| match detector.verdicts.as_ref().map(|column| column.get(mutant)) {
+        None if detector.undecided.contains(mutant) => Verdict::Undecided as u8,
         None if detector.kills[mutant] => KILLED_SOMEHOW,
         None | Some(Verdict::Survived) if data.has_coverage && !detector.is_property && !detector.reaches[mutant] => {
             UNREACHED
@@ -96,7 +108,7 @@ impl Database {
 
     fn add_detectors(&mut self, data: &Dataset, analysis: &Analysis) -> Result<()> {
         let mut columns =
-            data.detectors.par_iter().map(|detector| digits(data, detector)).collect::<Vec<_>>().into_iter();
+            data.detectors.chunks(512).flat_map(|some| some.par_iter().map(|it| digits(data, it)).collect::<Vec<_>>());
         for (position, it) in data.detectors.iter().chain(&data.left_out).enumerate() {
             let (column, figures) = (
                 columns.next().map(|digits| self.column(digits)).transpose()?,
@@ -117,18 +129,25 @@ impl Database {
     }
 
     fn column(&mut self, digits: Vec<u8>) -> Result<i64> {
-        let next = whole(self.columns.len());
-        if !self.columns.contains_key(&digits) {
+        let (next, digest) = (whole(self.columns.len()), Digest::of_bytes(&digits));
+        if !self.columns.contains_key(&digest) {
             self.insert("verdict_columns", &[&next, &digits])?;
         }
-        Ok(*self.columns.entry(digits).or_insert(next))
+        Ok(*self.columns.entry(digest).or_insert(next))
     }
 
     fn add_figures(&self, data: &Dataset, it: &Analysis) -> Result<()> {
         let (subject, breakdown) = (&data.name, &it.breakdown);
         self.insert(
             "subjects",
-            &[subject, &it.score, &it.dominators.map(whole), &it.dominator_score, &(it.undecided_cells as i64)],
+            &[
+                subject,
+                &it.score,
+                &it.score_without_duplicates,
+                &it.dominators.map(whole),
+                &it.dominator_score,
+                &(it.undecided_cells as i64),
+            ],
         )?;
         for (grouping, groups) in
             [("technique", &breakdown.techniques), ("set", &breakdown.sets), ("pattern", &breakdown.patterns)]

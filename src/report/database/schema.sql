@@ -4,6 +4,7 @@ PRAGMA user_version = 1;
 CREATE TABLE subjects (
     subject TEXT PRIMARY KEY,
     score REAL,
+    score_without_duplicates REAL,
     dominators INTEGER,
     dominator_score REAL,
     undecided_cells INTEGER NOT NULL

@@ -3,7 +3,7 @@
 use super::matrix::{BitMatrix, Label};
 use super::spreadsheet::Spreadsheet;
 use super::{ImportOptions, name_of, settled, test_named};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{Dataset, DetectorRecord, MutantRecord, Status};
 use crate::report::ResultsFolder;
 use fixedbitset::FixedBitSet;
@@ -29,11 +29,19 @@ pub fn read_subject(folder: &Path, options: &ImportOptions) -> Result<Dataset> {
     let mut dataset =
         Dataset { name: name_of(folder), ..read(&folder.join("kills.csv"), coverage.as_deref(), file, options)? };
     let summary = ResultsFolder { path: folder.join("..") }.read_summary();
-    let own =
-        summary.into_iter().flat_map(|it| it.subjects).find(|it| it.name == dataset.name).and_then(|it| it.summary);
+    let state = summary.into_iter().flat_map(|it| it.subjects).find(|it| it.name == dataset.name);
+    if let Some(cause) = state.as_ref().and_then(|it| it.error.as_ref()?.lines().next()) {
+        return Err(Error::Input(format!(
+            "{} is left from an earlier run; the latest failed: {cause}",
+            folder.display()
+        )));
+    }
+    let own = state.and_then(|it| it.summary);
+    // Without the summary, a monitor is known by its set and by costing just what the tests do.
+    let cost_of_tests: f64 = dataset.detectors.iter().filter(|it| !it.is_property).map(|it| it.cost).sum();
     for property in dataset.detectors.iter_mut().filter(|it| it.is_property) {
-        property.watches_tests =
-            own.as_ref().map_or(property.set == "monitor", |own| own.monitors.contains(&property.id));
+        let seems_one = property.set == "monitor" && (property.cost - cost_of_tests).abs() < 1e-6;
+        property.watches_tests = own.as_ref().map_or(seems_one, |own| own.monitors.contains(&property.id));
     }
     let dataset = settled(dataset);
     // mutmake's own matrices are complete, however they look.
@@ -47,8 +55,11 @@ fn read(
     options: &ImportOptions,
 ) -> Result<Dataset> {
     let mut matrix = BitMatrix::read(kills, options.transposed)?;
-    let mutant =
-        |(id, _): &Label| MutantRecord { id: id.clone(), operator: "ALL".to_owned(), ..MutantRecord::default() };
+    let mutant = |(id, _): &Label| MutantRecord {
+        id: id.clone(),
+        operator: MutantRecord::UNKNOWN_OPERATOR.to_owned(),
+        ..MutantRecord::default()
+    };
     let columns = std::mem::take(&mut matrix.columns);
     let mut dataset = Dataset {
         mutants: matrix.rows.iter().map(mutant).collect(),
@@ -58,9 +69,13 @@ fn read(
             .zip(columns)
             .map(|((id, _), kills)| DetectorRecord { kills, ..test_named(id) })
             .collect(),
-        undecided_cells: matrix.undecided,
+        undecided_cells: matrix.undecided.len() as u64,
         ..Dataset::default()
     };
+    matrix
+        .undecided
+        .iter()
+        .for_each(|&(row, column)| dataset.detectors[column as usize].undecided.grow_and_insert(row as usize));
     file("detectors.csv").map_or(Ok(()), |path| describe_detectors(&mut dataset, &matrix, &path))?;
     file("mutants.csv").map_or(Ok(()), |path| describe_mutants(&mut dataset, &matrix, &path))?;
     if let Some(path) = coverage.filter(|_| dataset.detectors.iter().any(|it| !it.is_property)) {
@@ -87,6 +102,7 @@ fn each_described(
     let id_column = sheet.required("id")?;
     while sheet.next_row()? {
         let id = sheet.text(id_column);
+        sheet.check_not_short()?;
         if !seen.insert(id.clone()) {
             return Err(sheet.error(format!("`{id}` is there twice")));
         }
@@ -99,7 +115,21 @@ fn each_described(
 fn describe_detectors(dataset: &mut Dataset, matrix: &BitMatrix, path: &Path) -> Result<()> {
     dataset.has_costs = true;
     each_described(matrix, &matrix.detectors, path, |sheet, position| {
-        let Some(detector) = position.map(|position| &mut dataset.detectors[position]) else { return Ok(()) };
+        let is_left_out = ["fail", "flaky", "unknown"].contains(&sheet.field("baseline").as_str());
+        let detector = match (position, is_left_out) {
+            (Some(position), false) => &mut dataset.detectors[position],
+            (None, true) => return Ok(()),
+            (Some(_), true) => {
+                return Err(sheet.error(format!(
+                    "`{}` is unusable, yet has a column in {}",
+                    sheet.field("id"),
+                    matrix.path.display()
+                )));
+            }
+            (None, false) => {
+                return Err(sheet.error(format!("`{}` has no column in {}", sheet.field("id"), matrix.path.display())));
+            }
+        };
         detector.is_property = match sheet.field("kind").to_lowercase().as_str() {
             "" | "test" => false,
             "property" => true,
@@ -119,8 +149,9 @@ fn describe_detectors(dataset: &mut Dataset, matrix: &BitMatrix, path: &Path) ->
 fn describe_mutants(dataset: &mut Dataset, matrix: &BitMatrix, path: &Path) -> Result<()> {
     each_described(matrix, &matrix.rows, path, |sheet, position| {
         let status = match sheet.field("status").to_lowercase().as_str() {
-            // The matrix says which are killed.
-            "" | "killed" | "survived" => Status::Survived,
+            "killed" => Status::Killed,
+            // Where the matrix has a kill, that stands.
+            "" | "survived" => Status::Survived,
             "unreached" => Status::Unreached,
             "equivalent" => Status::Equivalent,
             "invalid" | "ignored" => Status::Invalid,
@@ -128,7 +159,9 @@ fn describe_mutants(dataset: &mut Dataset, matrix: &BitMatrix, path: &Path) -> R
         };
         let record = MutantRecord {
             id: sheet.field("id"),
-            operator: Some(sheet.field("operator")).filter(|it| !it.is_empty()).unwrap_or_else(|| "ALL".to_owned()),
+            operator: Some(sheet.field("operator"))
+                .filter(|it| !it.is_empty())
+                .unwrap_or_else(|| MutantRecord::UNKNOWN_OPERATOR.to_owned()),
             status,
             duplicate_of: Some(sheet.field("duplicate_of")).filter(|it| !it.is_empty()),
             file: sheet.field("file"),

@@ -17,14 +17,15 @@ pub struct BitMatrix {
     pub detectors: Vec<Label>,
     /// For each detector, over the rows.
     pub columns: Vec<FixedBitSet>,
-    pub undecided: u64,
+    /// Each as a row and a detector.
+    pub undecided: Vec<(u32, u32)>,
 }
 
 impl BitMatrix {
     pub fn read(path: &Path, transposed: bool) -> Result<BitMatrix> {
         let mut sheet = Spreadsheet::open(path)?;
         let across: Vec<Label> = sheet.header[1..].iter().map(|id| (id.clone(), sheet.line())).collect();
-        let (mut down, mut lines, mut undecided) = (Vec::new(), Vec::new(), 0);
+        let (mut down, mut lines, mut undecided) = (Vec::new(), Vec::new(), Vec::new());
         while sheet.next_row()? {
             if sheet.width() < sheet.header.len() {
                 return Err(sheet.ragged());
@@ -33,7 +34,8 @@ impl BitMatrix {
             for (position, (id, _)) in across.iter().enumerate() {
                 match truth(sheet.cell(position + 1)) {
                     Some(Some(is_set)) => bits.set(position, is_set),
-                    Some(None) => undecided += 1,
+                    Some(None) if transposed => undecided.push((position as u32, down.len() as u32)),
+                    Some(None) => undecided.push((down.len() as u32, position as u32)),
                     None => {
                         return Err(
                             sheet.error(format!("`{}` under `{id}` is not 1, 0 or NA", sheet.text(position + 1)))
@@ -52,6 +54,12 @@ impl BitMatrix {
             }
         };
         let matrix = BitMatrix { path: path.to_owned(), rows, detectors, columns, undecided };
+        let is_cells = |labels: &[Label]| {
+            labels.iter().all(|(id, _)| truth(id.as_bytes()).is_some()) && labels.iter().any(|(id, _)| id != "1")
+        };
+        if let Some(labels) = [&matrix.rows, &matrix.detectors].into_iter().find(|labels| is_cells(labels)) {
+            return Err(matrix.error(&labels[0], "looks like a cell; the first row and the first column must hold ids"));
+        }
         for labels in [&matrix.rows, &matrix.detectors] {
             let mut seen = HashSet::new();
             if let Some(label) = labels.iter().find(|(id, _)| id.is_empty() || !seen.insert(id)) {

@@ -53,6 +53,11 @@ pub fn import(path: &Path, options: &ImportOptions) -> Result<Vec<Dataset>> {
             }
         },
     };
+    let is_csv = path.is_file() && !["json", "xml"].iter().any(|it| extension == *it) && !path.ends_with("killMap.csv")
+        || has("kills.csv");
+    if options.coverage.is_some() && !is_csv {
+        return Err(Error::Input("--coverage goes with one matrix in CSV".to_owned()));
+    }
     for dataset in &mut datasets {
         if dataset.name.is_empty() {
             dataset.name = name_of(path);

@@ -15,6 +15,7 @@ pub struct Spreadsheet<'a> {
     reader: csv::Reader<Box<dyn Read>>,
     pub header: Vec<String>,
     row: ByteRecord,
+    delimiter: u8,
 }
 
 impl<'a> Spreadsheet<'a> {
@@ -22,6 +23,7 @@ impl<'a> Spreadsheet<'a> {
         let mut file = BufReader::with_capacity(1 << 20, File::open(path).map_err(|cause| unreadable(path, cause))?);
         let start = file.fill_buf().map_err(|cause| unreadable(path, cause))?;
         let is_wide = start.starts_with(&[0xff, 0xfe]) || start.starts_with(&[0xfe, 0xff]);
+        let has_line_feed = start.contains(&b'\n');
         // Numbers may have decimal commas, but a row has more delimiters than those.
         let sample = text::plain_bytes(start);
         let outside_quotes = Vec::from_iter(sample.split_str("\"").step_by(2)).concat();
@@ -33,11 +35,18 @@ impl<'a> Spreadsheet<'a> {
             (counts.clone().filter(|&count| count > 0).count(), counts.sum::<usize>())
         };
         let delimiter = [b'|', b'\t', b';', b','].into_iter().max_by_key(rate).unwrap_or(b',');
+        // Each row must end with its `\n` for the reader's count of lines to be of use.
+        let is_plain = !is_wide && has_line_feed;
         let source: Box<dyn Read> =
-            if is_wide { Box::new(Cursor::new(super::read_text(path)?)) } else { Box::new(file) };
-        let reader =
-            csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(source);
-        let mut sheet = Spreadsheet { path, reader, header: Vec::new(), row: ByteRecord::new() };
+            if is_plain { Box::new(file) } else { Box::new(Cursor::new(super::read_text(path)?)) };
+        let source: Box<dyn Read> = Box::new(source.chain(&b"\n"[..]));
+        let reader = csv::ReaderBuilder::new()
+            .delimiter(delimiter)
+            .terminator(csv::Terminator::Any(b'\n'))
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(source);
+        let mut sheet = Spreadsheet { path, reader, header: Vec::new(), row: ByteRecord::new(), delimiter };
         // A title, or a line that names the delimiter, has only one cell.
         while sheet.header.len() < 2 {
             if !sheet.advance()? {
@@ -99,18 +108,32 @@ impl<'a> Spreadsheet<'a> {
         if text.is_empty() || text.eq_ignore_ascii_case("NA") {
             return Ok(None);
         }
+        let could_be_grouped =
+            text.split_once(',').is_some_and(|(head, tail)| tail.len() == 3 && !head.starts_with('0'));
+        if could_be_grouped && self.delimiter == b',' {
+            return Err(
+                self.error(format!("`{text}` in `{name}` is ambiguous; write it with a decimal point and no grouping"))
+            );
+        }
         let number = text.replacen(',', ".", 1).parse().ok().filter(|it: &f64| (0.0..1e12).contains(it));
         number
             .map(|it| Some(it.abs()))
             .ok_or_else(|| self.error(format!("`{text}` in `{name}` is not a number of 0 or more, without grouping")))
     }
 
+    /// Empty cells at a row's end count, as long as their delimiters are there.
+    pub fn check_not_short(&self) -> Result<()> {
+        if self.row.len() < self.header.len() { Err(self.ragged()) } else { Ok(()) }
+    }
+
     pub fn ragged(&self) -> Error {
         self.error(format!("the row has {} cells, and the header {}", self.width(), self.header.len()))
     }
 
+    /// Where the row starts.
     pub fn line(&self) -> u64 {
-        self.row.position().map_or(1, csv::Position::line)
+        let within = self.row.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
+        (self.reader.position().line() - 1).saturating_sub(within).max(1)
     }
 
     pub fn error(&self, problem: impl Display) -> Error {
