@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Digest([u8; 32]);
@@ -18,8 +18,9 @@ impl Digest {
 
     /// Of all that `write` passes on to `to`.
     pub fn of_written(to: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Digest> {
-        let mut out = Hashing { to, hasher: blake3::Hasher::new() };
-        write(&mut out).map(|()| out.hasher.finalize().into())
+        // Large pieces are much quicker to hash.
+        let mut out = BufWriter::with_capacity(1 << 17, Hashing { to, hasher: blake3::Hasher::new() });
+        write(&mut out).and_then(|()| out.flush()).map(|()| out.get_ref().hasher.finalize().into())
     }
 
     /// Hashes a value's encoding, in which every field is delimited.

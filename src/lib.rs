@@ -14,6 +14,7 @@ mod model;
 mod mutate;
 mod paths;
 mod pipeline;
+mod profile;
 mod report;
 mod sandbox;
 mod store;

@@ -10,11 +10,31 @@ const WORD: usize = usize::BITS as usize;
 pub fn transpose(sets: &[&FixedBitSet], length: usize) -> Vec<FixedBitSet> {
     let mut holders = vec![FixedBitSet::with_capacity(sets.len()); length];
     holders.par_chunks_mut(WORD).enumerate().for_each(|(block, holders)| {
-        for (position, set) in sets.iter().enumerate() {
-            each_one(set.as_slice().get(block).copied().unwrap_or(0), |bit| holders[bit].insert(position));
+        for (word, sets) in sets.chunks(WORD).enumerate() {
+            let mut square = [0; WORD];
+            square.iter_mut().zip(sets).for_each(|(row, set)| *row = set.as_slice().get(block).copied().unwrap_or(0));
+            transpose_square(&mut square);
+            holders.iter_mut().zip(square).for_each(|(holder, bits)| holder.as_mut_slice()[word] = bits);
         }
     });
     holders
+}
+
+/// Swaps ever smaller quarters across the diagonal.
+fn transpose_square(square: &mut [usize; WORD]) {
+    let (mut width, mut mask) = (WORD / 2, usize::MAX >> (WORD / 2));
+    while width > 0 {
+        for pair in square.chunks_exact_mut(2 * width) {
+            let (upper, lower) = pair.split_at_mut(width);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                let moved = (*upper >> width ^ *lower) & mask;
+                *upper ^= moved << width;
+                *lower ^= moved;
+            }
+        }
+        width /= 2;
+        mask ^= mask << width;
+    }
 }
 
 fn each_one(mut word: usize, mut found: impl FnMut(usize)) {

@@ -22,7 +22,7 @@ pub use difference::Difference;
 use hybrid::Hybrid;
 pub use quality::{MCOV_RANGE, OperatorQuality};
 pub use sampling::{Sampled, Statistics};
-pub use score::{Score, undecided_cells};
+pub use score::{Score, scorer, undecided_cells};
 pub use selective::Selection;
 pub use study::StudyAnalysis;
 

@@ -1,7 +1,7 @@
 //! Scores, straight from a run's matrix.
 
-use crate::model::{Detector, Matrix, MutantResult, Status, Verdict};
-use rayon::prelude::*;
+use crate::model::{Detector, Matrix, MutantResult, Status};
+use fixedbitset::FixedBitSet;
 
 /// Whether a mutant is part of scores: it builds, and is not known to be equivalent.
 fn counts(result: &MutantResult) -> bool {
@@ -25,24 +25,42 @@ impl Score {
         mutants.into_iter().filter(|result| counts(result)).fold(Score::default(), add)
     }
 
-    /// Of a set of detectors that have columns.
-    pub fn of_set(matrix: &Matrix, set: &[&Detector]) -> Score {
-        let kills =
-            |result: &&MutantResult| set.iter().any(|detector| detector.verdicts.get(result.mutant.row).is_kill());
-        let killed = matrix.mutants.iter().filter(|result| result.status == Status::Killed).filter(kills).count();
-        Score { killed: killed as u64, ..Score::of(&matrix.mutants) }
-    }
-
     /// Nothing where no mutant counts.
     pub fn ratio(self) -> Option<f64> {
         (self.of > 0).then(|| self.killed as f64 / self.of as f64)
     }
 }
 
+/// Some mutants, for counting those that are among a set of rows. Several may share a row.
+struct Tally {
+    rows: FixedBitSet,
+    repeats: Vec<usize>,
+}
+
+impl Tally {
+    fn of<'a>(mutants: impl Iterator<Item = &'a MutantResult>, matrix: &Matrix) -> Tally {
+        let mut rows = FixedBitSet::with_capacity(matrix.row_count);
+        let repeats = mutants.map(|result| result.mutant.row).filter(|&row| rows.put(row)).collect();
+        Tally { rows, repeats }
+    }
+
+    fn among(&self, rows: &FixedBitSet) -> u64 {
+        (self.rows.intersection_count(rows) + self.repeats.iter().filter(|&&row| rows[row]).count()) as u64
+    }
+}
+
+/// Gives the score of any set of detectors that have columns.
+pub fn scorer(matrix: &Matrix) -> impl Fn(&[&Detector]) -> Score + use<> {
+    let killed = Tally::of(matrix.mutants.iter().filter(|result| result.status == Status::Killed), matrix);
+    let whole = Score::of(&matrix.mutants);
+    move |set| {
+        let mut kills = FixedBitSet::new();
+        set.iter().for_each(|detector| kills.union_with(&detector.kills));
+        Score { killed: killed.among(&kills), ..whole }
+    }
+}
+
 pub fn undecided_cells<'a>(matrix: &Matrix, columns: impl Iterator<Item = &'a Detector>) -> u64 {
-    let rows: Vec<usize> = matrix.rows().map(|result| result.mutant.row).collect();
-    let undecided = |detector: &Detector| {
-        rows.iter().filter(|&&row| detector.verdicts.get(row) == Verdict::Undecided).count() as u64
-    };
-    columns.collect::<Vec<_>>().into_par_iter().map(undecided).sum()
+    let mutants = Tally::of(matrix.rows(), matrix);
+    columns.map(|detector| mutants.among(&detector.verdicts.undecided_rows(matrix.row_count))).sum()
 }

@@ -124,6 +124,9 @@ pub struct Run {
     /// Check again where a checker crashed or met its limit on time or memory
     #[arg(long, conflicts_with = "dry_run")]
     pub retry: bool,
+    /// Write a profile of the tasks, for chrome://tracing or Perfetto
+    #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
+    pub trace: Option<PathBuf>,
     /// Exit 1 if a subject scores less than this, given as 0.8 or 80%
     #[arg(long, value_name = "X", value_parser = score)]
     pub min_score: Option<f64>,

@@ -3,15 +3,28 @@
 use super::Context;
 use super::args::Run;
 use super::console::complain;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::pipeline::{CellCounts, Observer, Update};
+use crate::profile;
 use crate::report::{SubjectState, Summary, Survivor};
 use crate::wording::{around_difference, count, detectors, number, percent, some_of};
 use serde_json::json;
+use std::fs::File;
+use std::io::Write;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 pub fn run(context: &Context, run: &Run) -> Result<u8> {
+    let Some(path) = &run.trace else { return update(context, run) };
+    let refuse = |cause| Error::Input(format!("cannot write the trace {}: {cause}", path.display()));
+    let mut file = File::create(path).map_err(refuse)?;
+    profile::start_recording();
+    let status = profile::timed("run", || update(context, run));
+    let written = file.write_all(profile::recorded().to_string().as_bytes()).map_err(refuse);
+    status.and_then(|status| written.map(|()| status))
+}
+
+fn update(context: &Context, run: &Run) -> Result<u8> {
     let began = Instant::now();
     let study = context.open_with(&run.scope, true, run.retry)?;
     study.subjects(&run.scope.subjects.names)?;

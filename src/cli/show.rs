@@ -68,6 +68,10 @@ fn describe_fate(fate: &Fate) -> String {
             fate.killers.iter().filter(|(_, verdict)| *verdict == way).map(|(test, _)| test).collect();
         lines.push(format!("  {}: {}", way.describe().trim_start_matches("killed: "), first_of(&tests, 50)));
     }
+    if !fate.detours.is_empty() {
+        let entered = fate.detours.iter().map(|(function, tests)| format!("{function} ({})", count(*tests, "test")));
+        lines.push(format!("Unlike the original, it enters {}.", first_of(&Vec::from_iter(entered), 10)));
+    }
     lines.extend(fate.duplicate_of.iter().map(|first| format!("It is a duplicate of {first}.")));
     lines.extend(fate.undecided.iter().map(|(property, reason)| format!("{property} cannot tell: {reason}")));
     lines.extend(fate.counterexamples.iter().map(|(property, found)| format!("\n{property}: {}", found.in_words())));
@@ -105,6 +109,8 @@ fn to_json(subject: &str, found: &Inspection) -> Value {
         document["status"] = json!(fate.status);
         document["duplicate_of"] = json!(fate.duplicate_of);
         document["reached_by"] = json!(fate.reached_by);
+        document["detours"] =
+            fate.detours.iter().map(|(function, tests)| json!({ "function": function, "tests": tests })).collect();
         document["killers"] = fate.killers.iter().map(|(test, how)| json!({ "test": test, "how": how })).collect();
         document["counterexamples"] =
             fate.counterexamples.iter().map(|(id, found)| json!({ "property": id, "counterexample": found })).collect();

@@ -1,22 +1,15 @@
 //! Compiles units to objects and links them. A variant recompiles only the units that it touches.
 
 use super::compiler::{Compiler, Finished, PRODUCT};
+use super::runtime::{PRELUDE, RESIDENT, Runtime, SERVER};
 use super::scan::{Unit, as_argument};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Made, Name, Recipe};
-use crate::sandbox::temporary_path;
+use crate::sandbox::{temporary_path, withheld};
 use crate::syntax::lex;
 use bstr::BString;
 use rayon::prelude::*;
-
-const PRELUDE: &str = include_str!("runtime/prelude.h");
-const RUNTIME: [(&str, &str); 4] = [
-    ("runtime.c", include_str!("runtime/runtime.c")),
-    ("prelude.h", PRELUDE),
-    ("rewind.h", include_str!("runtime/rewind.h")),
-    ("server.h", include_str!("runtime/server.h")),
-];
 
 /// An artifact in the store, or what the compiler said instead.
 pub type Build = Result<Digest, String>;
@@ -62,9 +55,6 @@ pub(super) fn with_prelude(prelude: &str) -> (Vec<BString>, Vec<(BString, Vec<u8
     (vec!["-include".into(), temporary_path("prelude.h")], vec![(temporary_path("prelude.h"), prelude.into())])
 }
 
-/// C of our own, by names in a build's temporary folder. The first file is compiled.
-type Runtime<'a> = &'a [(&'a str, &'a str)];
-
 pub struct Builder<'a> {
     pub compiler: &'a Compiler<'a>,
     pub units: Vec<Unit>,
@@ -91,8 +81,12 @@ impl Builder<'_> {
         let checked = Variant { files: variant.files.clone(), is_only_checked: true, ..*variant };
         let variant = if links || variant.files.is_empty() { variant } else { &checked };
         let objects: Vec<Result<Build>> = self.units.par_iter().map(|unit| self.object(name, unit, variant)).collect();
-        let runtime = (variant.flavour == Flavour::Instrumented && links).then(|| self.runtime(name, &RUNTIME));
-        let objects: Vec<Build> = runtime.into_iter().chain(objects).collect::<Result<_>>()?;
+        let mut objects: Vec<Build> = objects.into_iter().collect::<Result<_>>()?;
+        if variant.flavour == Flavour::Instrumented && links {
+            let (server, resident) = self.runtimes(name)?;
+            objects.insert(0, server);
+            objects.extend(resident.map(Ok));
+        }
         match objects.into_iter().collect::<Result<Vec<Digest>, String>>() {
             Ok(objects) if links => self.link(name, &objects, variant.flavour),
             // Nothing will run it, and it may have no `main`.
@@ -101,9 +95,17 @@ impl Builder<'_> {
         }
     }
 
+    /// The objects of every instrumented program. Without the second, each run takes a process.
+    pub fn runtimes(&self, name: &str) -> Result<(Build, Option<Digest>)> {
+        let is_wanted = self.compiler.subject.starts_the_program() && !withheld("residence");
+        let resident = || is_wanted.then(|| self.runtime(name, RESIDENT)).transpose();
+        let (resident, server) = rayon::join(resident, || self.runtime(name, SERVER));
+        Ok((server?, resident?.and_then(Result::ok)))
+    }
+
     /// What a program from [`Builder::woven`] depends on, beyond its texts.
     pub fn recipe_of_woven(&self, hooks: Runtime) -> Recipe {
-        self.recipe().with("the runtime", &(&RUNTIME, hooks))
+        self.recipe().with("the runtime", &(SERVER, hooks))
     }
 
     /// Builds a program from preprocessed texts that call `hooks`, as part of a task of the caller's.
@@ -119,7 +121,7 @@ impl Builder<'_> {
             })
         };
         let objects: Vec<Result<Build>> = texts.into_par_iter().map(object).collect();
-        let objects: Vec<Build> = [self.runtime(name, &RUNTIME), self.runtime(name, hooks)]
+        let objects: Vec<Build> = [self.runtime(name, SERVER), self.runtime(name, hooks)]
             .into_iter()
             .chain(objects)
             .collect::<Result<_>>()?;
@@ -198,7 +200,8 @@ impl Builder<'_> {
             let names_target = |flag: &BString| {
                 ["-m", "--target=", "--sysroot="].iter().any(|start| flag.starts_with(start.as_bytes()))
             };
-            let own = ["-w", "-O1", "-fPIC", "-fno-stack-protector", "-std=gnu11", "-c"].map(BString::from);
+            let own =
+                ["-w", "-O1", "-fPIC", "-fno-stack-protector", "-fno-builtin", "-std=gnu11", "-c"].map(BString::from);
             let args = self.compiler.cflags().filter(names_target).chain(own).chain([temporary_path(files[0].0)]);
             let placed = files.iter().map(|&(name, text)| (temporary_path(name), text.into())).collect();
             self.keep(self.compiler.run(args.collect(), placed)?)

@@ -9,27 +9,30 @@ const UNLIMITED: i64 = i64::MAX;
 /// The control file as a run has left it.
 pub struct Control<'a>(pub &'a [u8]);
 
-/// Slot 0 is the original, and slot 1 the sentinel.
+pub const ORIGINAL_SLOT: u32 = 0;
+/// In a probed program, it turns the observers off.
+pub const SENTINEL_SLOT: u32 = 1;
+
 pub fn slot_of(row: usize) -> u32 {
     row as u32 + 2
 }
 
-fn encode(fuel: i64, slot: u32, probes: usize) -> Vec<u8> {
-    [&fuel.to_ne_bytes()[..], &slot.to_ne_bytes(), &vec![0; 4 + probes]].concat()
+pub fn row_of(slot: u32) -> Option<usize> {
+    slot.checked_sub(slot_of(0)).map(|row| row as usize)
+}
+
+fn encode(fuel: i64, slot: u32, flags: usize) -> Vec<u8> {
+    [&fuel.to_ne_bytes()[..], &slot.to_ne_bytes(), &vec![0; 4 + flags]].concat()
 }
 
 impl<'a> Control<'a> {
-    /// No mutant on, and steps counted but not limited.
-    pub fn original(probes: usize) -> Vec<u8> {
-        encode(UNLIMITED, 0, probes)
+    /// Steps are counted but not limited.
+    pub fn unlimited(slot: u32, flags: usize) -> Vec<u8> {
+        encode(UNLIMITED, slot, flags)
     }
 
-    pub fn sentinel() -> Vec<u8> {
-        encode(UNLIMITED, 1, 0)
-    }
-
-    pub fn mutant(row: usize, steps: u64) -> Vec<u8> {
-        encode(steps.try_into().unwrap_or(UNLIMITED), slot_of(row), 0)
+    pub fn mutant(row: usize, steps: u64, flags: usize) -> Vec<u8> {
+        encode(steps.try_into().unwrap_or(UNLIMITED), slot_of(row), flags)
     }
 
     pub fn attached(&self) -> bool {
@@ -55,15 +58,23 @@ impl<'a> Control<'a> {
         self.0.get(HEADER..).unwrap_or_default()
     }
 
-    pub fn probes_hit(&self) -> impl Iterator<Item = usize> {
-        self.spare().iter().enumerate().filter(|(_, hit)| **hit != 0).map(|(probe, _)| probe)
+    pub fn flags_set(&self) -> impl Iterator<Item = u32> + use<'a> {
+        self.spare().iter().zip(0..).filter(|(is_set, _)| **is_set != 0).map(|(_, flag)| flag)
     }
 
     fn fuel(&self) -> i64 {
         self.0.first_chunk().map_or(0, |bytes| i64::from_ne_bytes(*bytes))
     }
 
+    pub fn slot(&self) -> u32 {
+        self.word_at(8)
+    }
+
     fn events(&self) -> u32 {
-        self.0.get(12..).and_then(<[u8]>::first_chunk).map_or(0, |bytes| u32::from_ne_bytes(*bytes))
+        self.word_at(12)
+    }
+
+    fn word_at(&self, offset: usize) -> u32 {
+        self.0.get(offset..).and_then(<[u8]>::first_chunk).map_or(0, |bytes| u32::from_ne_bytes(*bytes))
     }
 }

@@ -4,6 +4,7 @@
 
 use super::builder::{Flavour, Variant};
 use super::control::slot_of;
+use super::infection::{Infection, Observers};
 use super::placement::{Host, Probe, takes_prefix};
 use super::wrap::{Wrap, render};
 use crate::model::{Span, apply_edits};
@@ -18,15 +19,37 @@ pub struct Instrumenter<'a> {
     steps: Vec<Vec<Wrap>>,
 }
 
+/// The original with probes of coverage and observers of infection.
+pub struct Probed {
+    pub variant: Variant,
+    /// How many probes there are. A row's observer sets the flag that many places after the row's own number.
+    pub probes: usize,
+    /// Nothing for a row that every run reaches.
+    pub probe_of: Vec<Option<usize>>,
+    pub infection_of: Vec<Infection>,
+}
+
 /// Opens each copy of a host when the schemata is written for finding its faults.
 pub const ROW_MARK: &str = "/*mutmake row ";
 
 impl<'a> Instrumenter<'a> {
     pub fn new(files: &'a [SourceFile], rows: &'a [Row]) -> Instrumenter<'a> {
-        let steps = files
-            .iter()
-            .map(|file| file.declarations.iter().flat_map(|tree| step_counters(tree, &file.text)).collect());
-        Instrumenter { files, rows, steps: steps.collect() }
+        let mut numbers = 0..;
+        let mut of_file = |file: &SourceFile| {
+            let numbered = file.declarations.iter().zip(&mut numbers);
+            numbered.flat_map(|(tree, number)| step_counters(tree, number, &file.text)).collect()
+        };
+        Instrumenter { files, rows, steps: files.iter().map(&mut of_file).collect() }
+    }
+
+    /// In the order of the flags that a counted run sets as it enters them.
+    pub fn declarations(&self) -> impl Iterator<Item = &'a Tree> + use<'a> {
+        self.files.iter().flat_map(|file| &file.declarations)
+    }
+
+    /// How many flags a counted run may set.
+    pub fn flags(&self) -> usize {
+        self.files.iter().map(|file| file.declarations.len()).sum()
     }
 
     /// The rows that can be switched on at run time.
@@ -58,14 +81,13 @@ impl<'a> Instrumenter<'a> {
         self.variant(&self.steps, Some(&self.rows[row]))
     }
 
-    /// The original with probes, their number, and each row's probe. A row without one is always reached.
-    pub fn probed(&self) -> (Variant, usize, Vec<Option<usize>>) {
+    pub fn probed(&self, with_observers: bool) -> Probed {
         let mut numbers: BTreeMap<(usize, usize, Probe), usize> = BTreeMap::new();
         let mut number = |row: &Row| {
             let next = numbers.len();
             Some(*numbers.entry((row.file, row.tree, Probe::of(self.tree(row), row)?)).or_insert(next))
         };
-        let of_rows = self.rows.iter().map(&mut number).collect();
+        let probe_of = self.rows.iter().map(&mut number).collect();
         let mut wraps = vec![Vec::new(); self.files.len()];
         for (&(file, tree, probe), number) in &numbers {
             let (tree, hit) = (&self.files[file].declarations[tree], format!("__MUTMAKE_HIT({number})"));
@@ -81,7 +103,17 @@ impl<'a> Instrumenter<'a> {
                 )),
             });
         }
-        (self.variant(&wraps, None), numbers.len(), of_rows)
+        let mut observers: BTreeMap<(usize, usize), Observers> = BTreeMap::new();
+        let observe = |(index, row): (usize, &'a Row)| {
+            let own = observers.entry((row.file, row.tree));
+            let own = own.or_insert_with(|| Observers::new(self.tree(row), &self.files[row.file].text));
+            Some(own.observe(row, numbers.len() + index))
+                .filter(|&infection| with_observers || infection != Infection::Observed)
+                .unwrap_or(Infection::Unknown)
+        };
+        let infection_of = self.rows.iter().enumerate().map(observe).collect();
+        observers.iter().filter(|_| with_observers).for_each(|((file, _), own)| wraps[*file].extend(own.wraps()));
+        Probed { variant: self.variant(&wraps, None), probes: numbers.len(), probe_of, infection_of }
     }
 
     /// All these rows in one program. With `marked`, each copy names its row and line numbers are physical.
@@ -180,7 +212,7 @@ fn entry(tree: &Tree, text: &[u8], statement: &str) -> Option<Wrap> {
 }
 
 /// A step is a function's entry, a turn of a loop, or a `goto`.
-fn step_counters(tree: &Tree, text: &[u8]) -> Vec<Wrap> {
+fn step_counters(tree: &Tree, number: usize, text: &[u8]) -> Vec<Wrap> {
     let counter = |id| {
         let node: &crate::syntax::Node = &tree[id];
         let condition = tree.child_in(id, Role::Condition).map(|condition| &tree[condition]);
@@ -205,5 +237,8 @@ fn step_counters(tree: &Tree, text: &[u8]) -> Vec<Wrap> {
             },
         }
     };
-    entry(tree, text, "__MUTMAKE_ENTER;").into_iter().chain(tree.ids().filter_map(counter)).collect()
+    entry(tree, text, &format!("__MUTMAKE_ENTER({number});"))
+        .into_iter()
+        .chain(tree.ids().filter_map(counter))
+        .collect()
 }

@@ -76,6 +76,7 @@ impl Compiler<'_> {
     pub fn preprocess(&self, unit: &Unit, variant: &Variant, flags: &[&str]) -> Result<Made<Result<Vec<u8>, String>>> {
         let (mut args, mut placed) = variant.prelude().map(with_prelude).unwrap_or_default();
         placed.extend(self.placed(&variant.files));
+        args.extend(variant.prelude().map(|_| "-D__MUTMAKE_WITHOUT_FLAGS".into()));
         args.extend(
             self.cflags().chain(flags.iter().chain(&["-E"]).map(|&flag| flag.into())).chain([as_argument(&unit.path)]),
         );

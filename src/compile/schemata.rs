@@ -7,12 +7,13 @@ use crate::error::Result;
 use crate::graph::{Name, Recipe};
 use crate::paths::split;
 use bstr::ByteSlice;
+use fixedbitset::FixedBitSet;
 use std::collections::BTreeSet;
 
 pub struct Schemata {
     pub program: Digest,
     /// The rows that it can switch on.
-    pub rows: BTreeSet<usize>,
+    pub rows: FixedBitSet,
 }
 
 struct Search<'a> {

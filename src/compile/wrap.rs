@@ -1,7 +1,7 @@
 //! Text that is inserted around stretches of a source.
 
 use crate::model::{Edit, Span, apply_edits};
-use std::borrow::Cow;
+
 use std::cmp::Reverse;
 
 /// Text to put before and after a span. Of two with the same span, the earlier goes outside.
@@ -9,11 +9,11 @@ use std::cmp::Reverse;
 pub struct Wrap {
     span: Span,
     before: Vec<u8>,
-    after: Cow<'static, str>,
+    after: Vec<u8>,
 }
 
 impl Wrap {
-    pub fn around(span: Span, before: impl AsRef<[u8]>, after: impl Into<Cow<'static, str>>) -> Wrap {
+    pub fn around(span: Span, before: impl AsRef<[u8]>, after: impl Into<Vec<u8>>) -> Wrap {
         Wrap { span, before: [b" ", before.as_ref()].concat(), after: after.into() }
     }
 
@@ -28,7 +28,7 @@ pub fn render(text: &[u8], wraps: &[Wrap], edit: Option<&Edit>) -> Vec<u8> {
     let mut nested: Vec<&Wrap> = wraps.iter().collect();
     nested.sort_by_key(|wrap| (wrap.span.start, Reverse(wrap.span.end)));
     let closings =
-        nested.iter().rev().filter(|wrap| !wrap.after.is_empty()).map(|wrap| (wrap.span.end, wrap.after.as_bytes()));
+        nested.iter().rev().filter(|wrap| !wrap.after.is_empty()).map(|wrap| (wrap.span.end, &wrap.after[..]));
     let openings = nested.iter().map(|wrap| (wrap.span.start, &wrap.before[..]));
     let survives =
         |(offset, _): &(u32, &[u8])| edit.is_none_or(|edit| *offset <= edit.span.start || *offset >= edit.span.end);

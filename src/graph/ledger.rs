@@ -5,6 +5,7 @@
 use super::{Make, Recipe};
 use crate::digest::Digest;
 use crate::error::Result;
+use crate::profile::timed;
 use crate::store::Read;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,7 @@ pub struct Item<T> {
 
 pub struct Ledger<'a> {
     make: &'a Make<'a>,
+    pub name: String,
     key: Digest,
     /// How the recipe differs from the last run's, if there was one.
     changes: Option<Vec<String>>,
@@ -36,6 +38,16 @@ pub struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     /// Gives `found` every stored item that is `wanted` and still holds.
     pub fn open<T: DeserializeOwned>(
+        make: &'a Make<'a>,
+        name: &str,
+        recipe: Recipe,
+        wanted: impl Fn(Digest) -> bool,
+        found: impl FnMut(Item<T>),
+    ) -> Ledger<'a> {
+        timed(format_args!("look up {name}"), || Ledger::read(make, name, recipe, wanted, found))
+    }
+
+    fn read<T: DeserializeOwned>(
         make: &'a Make<'a>,
         name: &str,
         recipe: Recipe,
@@ -62,7 +74,7 @@ impl<'a> Ledger<'a> {
                 }
             }
         }
-        Ledger { make, key, changes: make.remember(name, recipe), outdated }
+        Ledger { make, name: name.to_owned(), key, changes: make.remember(name, recipe), outdated }
     }
 
     /// What changed, so that an item is not there. Nothing if the item itself is new.

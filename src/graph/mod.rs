@@ -122,7 +122,7 @@ impl<'a> Make<'a> {
         if is_put_off {
             return Err(Error::Pending);
         }
-        let Made { value, accesses, blobs } = compute()?;
+        let Made { value, accesses, blobs } = crate::profile::timed(label, compute)?;
         // A dry run stores nothing, so that asking twice gives the same answer.
         if !self.dry {
             let record = Record { reads: self.inputs.record(accesses), blobs, value: &value };

@@ -89,6 +89,13 @@ impl Subject {
         !self.suites.is_empty() || self.properties.iter().any(Property::needs_program)
     }
 
+    /// Whether some test's process is the program itself.
+    pub fn starts_the_program(&self) -> bool {
+        self.suites
+            .iter()
+            .any(|suite| !matches!(&suite.kind, SuiteKind::Command { words, .. } if words[0] != "{program}"))
+    }
+
     /// Whether some test would see a change in the line numbers that `assert` prints.
     pub fn compares_stderr(&self) -> bool {
         self.suites.iter().any(

@@ -1,5 +1,6 @@
 //! The verdicts of one detector on every row, at four bits each.
 
+use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +95,29 @@ impl Column {
         self.0[row / 2] = self.0[row / 2] & !(0xf << shift) | (verdict as u8) << shift;
     }
 
+    pub fn undecided_rows(&self, rows: usize) -> FixedBitSet {
+        self.rows_where(rows, |codes| !(codes | codes >> 1 | codes >> 2 | codes >> 3))
+    }
+
+    pub fn killed_rows(&self, rows: usize) -> FixedBitSet {
+        self.rows_where(rows, |codes| codes >> 1 | codes >> 2 | codes >> 3)
+    }
+
+    /// `test` is given sixteen codes at once, and answers in the lowest bit of each.
+    fn rows_where(&self, rows: usize, test: impl Fn(u64) -> u64) -> FixedBitSet {
+        let sixteen = |codes: &[u8]| {
+            let mut word = [0; 8];
+            word[..codes.len()].copy_from_slice(codes);
+            let mut bits = test(u64::from_le_bytes(word)) & 0x1111_1111_1111_1111;
+            bits = (bits | bits >> 3) & 0x0303_0303_0303_0303;
+            bits = (bits | bits >> 6) & 0x000f_000f_000f_000f;
+            bits = (bits | bits >> 12) & 0x0000_00ff_0000_00ff;
+            (bits | bits >> 24) as u16 as usize
+        };
+        let block = |codes: &[u8]| codes.chunks(8).rev().fold(0, |block, codes| block << 16 | sixteen(codes));
+        FixedBitSet::with_capacity_and_blocks(rows, self.0.chunks(usize::BITS as usize / 2).map(block))
+    }
+
     /// Takes the other's verdict wherever this has none.
     pub fn fill_from(&mut self, other: &Column) {
         for (own, other) in self.0.iter_mut().zip(other.0.iter()) {
@@ -114,6 +138,18 @@ mod tests {
             column.set(0, Crash);
             column.set(1, verdict);
             assert_eq!([column.get(0), column.get(1), column.get(2)], [Crash, verdict, Undecided]);
+        }
+    }
+
+    #[test]
+    fn sets_of_rows_agree_with_the_verdicts_one_by_one() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for rows in 0..200 {
+            let mut column = Column::undecided(rows);
+            (0..rows).for_each(|row| column.set(row, random.choice(Verdict::BY_CODE).unwrap()));
+            let one_by_one = |test: fn(Verdict) -> bool| Vec::from_iter((0..rows).filter(|&row| test(column.get(row))));
+            assert_eq!(Vec::from_iter(column.killed_rows(rows).ones()), one_by_one(Verdict::is_kill));
+            assert_eq!(Vec::from_iter(column.undecided_rows(rows).ones()), one_by_one(|it| it == Undecided));
         }
     }
 

@@ -14,4 +14,4 @@ pub use dataset::{Dataset, DetectorRecord, MutantRecord, Patch, Reading, Setting
 pub use mutant::{Edit, Mutant, Span, apply_edits};
 pub use operator::Operator;
 pub use property::{Answer, Happening, Letter, Pattern, Scope, Selector, Temporal, spelling};
-pub use results::{Baseline, Detector, FaultResult, Kind, Matrix, MutantResult, Status};
+pub use results::{Baseline, Detector, FaultResult, Kind, Matrix, MutantResult, Reach, Status};

@@ -73,8 +73,40 @@ pub struct Detector {
     pub cost: Duration,
     /// By row. Empty unless the baseline is usable.
     pub verdicts: Arc<Column>,
-    /// By row. Empty for a property.
-    pub reaches: Arc<FixedBitSet>,
+    /// The rows that it kills.
+    pub kills: Arc<FixedBitSet>,
+    /// Empty for a property.
+    pub reach: Arc<Reach>,
+}
+
+/// What a test's run of the original shows of the mutants: sets of rows, each within the one before.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reach {
+    pub reached: FixedBitSet,
+    /// Only these can make a run differ from the original's.
+    pub suspected: FixedBitSet,
+    pub infected: FixedBitSet,
+}
+
+impl Reach {
+    pub fn nothing(rows: usize) -> Reach {
+        let none = FixedBitSet::with_capacity(rows);
+        Reach { reached: none.clone(), suspected: none.clone(), infected: none }
+    }
+
+    /// For a test under which the probed program does not behave as the original.
+    pub fn unknown(rows: usize) -> Reach {
+        let mut reach = Reach::nothing(rows);
+        reach.reached.insert_range(..);
+        reach.suspected.insert_range(..);
+        reach
+    }
+
+    /// A test that kills a mutant is infected by it, whatever the probes say.
+    pub fn with_kills(mut self, kills: &FixedBitSet) -> Reach {
+        [&mut self.reached, &mut self.suspected, &mut self.infected].into_iter().for_each(|set| set.union_with(kills));
+        self
+    }
 }
 
 pub struct FaultResult {
@@ -84,6 +116,8 @@ pub struct FaultResult {
 }
 
 pub struct Matrix {
+    /// Of all operators, chosen or not.
+    pub row_count: usize,
     pub mutants: Vec<MutantResult>,
     pub detectors: Vec<Detector>,
     pub faults: Vec<FaultResult>,

@@ -1,6 +1,6 @@
 //! ROR, AOR, LCR, BOR and ASR: one binary operator for another.
 
-use super::change::{Change, Piece};
+use super::change::{Change, Impact, Piece};
 use super::site::Site;
 use crate::model::{Operator, Span};
 use crate::syntax::{BinaryOp, Class, Kind, Precedence};
@@ -19,7 +19,10 @@ pub fn propose(site: Site, changes: &mut Vec<Change>) {
                 Operator::Ror => changes.extend([1, 0].map(|truth| {
                     Change::replacing(operator, site, Precedence::Primary, truth.to_string()).with_value(Some(truth))
                 })),
-                Operator::Lcr => changes.extend([0, 1].map(|side| operand_alone(site, site.child(side)))),
+                Operator::Lcr => changes.extend(
+                    [(0, Impact::Value), (1, Impact::RightOperand)]
+                        .map(|(side, impact)| operand_alone(site, site.child(side)).with_impact(impact)),
+                ),
                 _ => {}
             }
         }
@@ -27,7 +30,7 @@ pub fn propose(site: Site, changes: &mut Vec<Change>) {
             let (before, after) =
                 (Span::new(site.span.start, site.operator().start), Span::new(site.operator().end, site.span.end));
             let pieces = vec![Piece::Kept(before), Piece::text(format!("{}=", new.text())), Piece::Kept(after)];
-            Change::new(Operator::Asr, Precedence::Assignment, pieces)
+            Change::new(Operator::Asr, Precedence::Assignment, pieces).with_impact(Impact::Operator(new))
         })),
         _ => {}
     }
@@ -68,7 +71,11 @@ fn swapped(site: Site, operator: Operator, old: BinaryOp, new: BinaryOp) -> Opti
         ],
         Piece::bracket(vec![Piece::Kept(right.span)], tighter && right.precedence() <= new.precedence()),
     ];
-    Some(Change::new(operator, new.precedence(), pieces.concat()).with_value(value.flatten()))
+    Some(
+        Change::new(operator, new.precedence(), pieces.concat())
+            .with_value(value.flatten())
+            .with_impact(Impact::Operator(new)),
+    )
 }
 
 fn operand_alone(site: Site, kept: Site) -> Change {

@@ -2,8 +2,9 @@
 
 use super::site::Site;
 use crate::model::{Edit, Operator, Span};
-use crate::syntax::{Precedence, lex};
+use crate::syntax::{BinaryOp, Precedence, lex};
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone)]
 pub enum Piece {
@@ -26,6 +27,24 @@ impl Piece {
     }
 }
 
+/// How a change can make a run differ from the original's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Impact {
+    /// By the node's value. It evaluates nothing that the original does not.
+    Value,
+    /// The same, with a constant that is sure to be another.
+    Constant,
+    /// By this operator in place of the node's own, which may trap or evaluate more.
+    Operator(BinaryOp),
+    /// By the right operand of `&&` or `||`, which is now always evaluated.
+    RightOperand,
+    /// By a trap where the node's value is zero.
+    Trap,
+    Deletion,
+    /// Whenever it is reached.
+    Certain,
+}
+
 pub struct Change {
     pub operator: Operator,
     /// The node's new text.
@@ -35,11 +54,12 @@ pub struct Change {
     pub value: Option<i128>,
     /// Whether its type may differ now, even after promotion.
     pub retypes: bool,
+    pub impact: Impact,
 }
 
 impl Change {
     pub fn new(operator: Operator, precedence: Precedence, pieces: Vec<Piece>) -> Change {
-        Change { operator, pieces, precedence, value: None, retypes: false }
+        Change { operator, pieces, precedence, value: None, retypes: false, impact: Impact::Value }
     }
 
     /// All of the node gives way to `text`.
@@ -49,6 +69,10 @@ impl Change {
 
     pub fn with_value(self, value: Option<i128>) -> Change {
         Change { value, ..self }
+    }
+
+    pub fn with_impact(self, impact: Impact) -> Change {
+        Change { impact, ..self }
     }
 
     pub fn retyping(self, retypes: bool) -> Change {

@@ -1,6 +1,6 @@
 //! CRP: one constant for another.
 
-use super::change::{Change, Piece};
+use super::change::{Change, Impact, Piece};
 use super::site::Site;
 use crate::model::Operator;
 use crate::syntax::{Class, Constant, Kind, Precedence, UnaryOp};
@@ -11,7 +11,9 @@ pub fn propose(site: Site, changes: &mut Vec<Change>) {
     let is_negative_literal = |site: Site| site.kind == Kind::Unary(UnaryOp::Negate) && is_literal(site.child(0));
     let mut replace = |text: String, value| {
         let precedence = if text.starts_with('-') { Precedence::Prefix } else { Precedence::Primary };
-        changes.push(Change::replacing(Operator::Crp, site, precedence, text).with_value(value));
+        changes.push(
+            Change::replacing(Operator::Crp, site, precedence, text).with_value(value).with_impact(Impact::Constant),
+        );
     };
     let Some(value) = site.value.filter(|_| !is_pointer(site)) else { return };
     match (&site.kind, site.bytes(), value) {
@@ -51,7 +53,9 @@ fn neighbours_of_name(site: Site, value: Constant) -> impl Iterator<Item = Chang
             Constant::Float(value) => (![0.0, 1.0, -1.0].contains(&(value + step as f64)), None),
         };
         is_new.then(|| {
-            Change::new(Operator::Crp, Precedence::Sum, vec![Piece::Kept(site.span), Piece::text(text)]).with_value(new)
+            Change::new(Operator::Crp, Precedence::Sum, vec![Piece::Kept(site.span), Piece::text(text)])
+                .with_value(new)
+                .with_impact(Impact::Constant)
         })
     })
 }

@@ -9,13 +9,15 @@ mod site;
 mod statement;
 mod unary;
 
+pub use change::{Impact, on_one_line};
+
 use crate::digest::Digest;
 use crate::model::{Edit, Mutant, apply_edits};
 use crate::syntax::{Flow, Kind, NodeId, SourceFile};
 use crate::text;
 use crate::wording::shortened;
 use bstr::ByteSlice;
-use change::{Change, on_one_line};
+use change::Change;
 use serde::{Deserialize, Serialize};
 use site::Site;
 use std::collections::{HashMap, HashSet};
@@ -38,6 +40,7 @@ pub struct Row {
     pub edit: Edit,
     /// Whether the changed expression may have another type.
     pub retypes: bool,
+    pub impact: Impact,
 }
 
 pub fn catalogue(files: &[SourceFile]) -> Catalogue {
@@ -71,6 +74,7 @@ pub fn catalogue(files: &[SourceFile]) -> Catalogue {
                         node: site.id,
                         edit: edit.clone(),
                         retypes: change.retypes,
+                        impact: change.impact,
                     });
                     catalogue.rows.len() - 1
                 });

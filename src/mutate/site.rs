@@ -2,7 +2,7 @@
 
 use super::change::Piece;
 use crate::model::Span;
-use crate::syntax::{BinaryOp, Flow, Kind, Node, NodeId, Precedence, Role, Storage, Tree, UnaryOp};
+use crate::syntax::{Flow, Kind, Node, NodeId, Precedence, Role, Storage, Tree, UnaryOp};
 
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
@@ -86,20 +86,12 @@ impl<'a> Site<'a> {
         matches!((before, after), (Some(b"(" | b","), Some(b")" | b",")))
     }
 
-    /// Whether it is the condition of an `if`, a loop or `?:`.
     pub fn is_condition(self) -> bool {
-        self.role == Role::Condition
-            || self.above().is_some_and(|parent| parent.kind == Kind::Conditional && parent.children[0] == self.id)
+        self.tree.is_condition(self.id)
     }
 
-    /// Whether all that matters of its value is whether it is zero.
     pub fn is_tested(self) -> bool {
-        self.is_condition()
-            || self.above().is_some_and(|parent| match parent.kind {
-                Kind::Binary(BinaryOp::And | BinaryOp::Or) | Kind::Unary(UnaryOp::Not) => true,
-                Kind::Parentheses => parent.is_tested(),
-                _ => false,
-            })
+        self.tree.is_tested(self.id)
     }
 
     pub fn is_discarded(self) -> bool {
@@ -124,15 +116,8 @@ impl<'a> Site<'a> {
         is_object && self.is_read && self.ty.class.is_arithmetic() && !self.is_discarded()
     }
 
-    /// Whether evaluating it twice is the same as evaluating it once.
     pub fn is_pure(self) -> bool {
-        let is_harmless = match self.kind {
-            _ if self.ty.is_volatile => false,
-            Kind::Macro { .. } if self.value.is_some() => return true,
-            Kind::Assign(_) | Kind::Unary(UnaryOp::Step { .. }) | Kind::Call { .. } | Kind::OtherExpression => false,
-            _ => true,
-        };
-        is_harmless && self.children.iter().all(|&child| self.at(child).is_pure())
+        self.tree.is_pure(self.id)
     }
 
     /// Whether nothing else in the full expression can touch the variable that this node names.

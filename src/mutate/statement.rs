@@ -1,6 +1,6 @@
 //! SDL: a statement deleted.
 
-use super::change::Change;
+use super::change::{Change, Impact};
 use super::site::Site;
 use crate::model::Operator;
 use crate::syntax::{Kind, NodeId, Precedence};
@@ -22,7 +22,7 @@ pub fn propose(site: Site, changes: &mut Vec<Change>) {
         && !is_entered(site)
         && !site.flow.guards_the_end(site.id)
     {
-        changes.push(Change::replacing(Operator::Sdl, site, Precedence::Primary, ";"));
+        changes.push(Change::replacing(Operator::Sdl, site, Precedence::Primary, ";").with_impact(Impact::Deletion));
     }
 }
 

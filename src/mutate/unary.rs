@@ -1,15 +1,14 @@
 //! INC, UOI, UOD, ABS and NEG: unary operators changed, added and taken away.
 
-use super::change::{Change, Piece};
+use super::change::{Change, Impact, Piece};
 use super::site::Site;
 use crate::model::{Operator, Span};
 use crate::syntax::{BinaryOp, Class, Kind, Precedence, UnaryOp};
 
 pub fn propose(site: Site, changes: &mut Vec<Change>) {
     if site.is_condition() {
-        changes.push(
-            prefixed(Operator::Neg, "!", site).with_value(site.integer().and_then(|value| UnaryOp::Not.apply(value))),
-        );
+        let value = site.integer().and_then(|value| UnaryOp::Not.apply(value));
+        changes.push(prefixed(Operator::Neg, "!", site).with_value(value).with_impact(Impact::Certain));
     }
     if !site.written {
         return;
@@ -51,7 +50,7 @@ fn steps(site: Site, up: bool, postfix: bool, changes: &mut Vec<Change>) {
     if postfix {
         reversed.reverse();
     }
-    changes.push(Change::new(Operator::Inc, site.precedence(), reversed));
+    changes.push(Change::new(Operator::Inc, site.precedence(), reversed).with_impact(Impact::Certain));
     if !site.is_discarded() {
         let (precedence, moved) = match postfix {
             true => (
@@ -63,7 +62,7 @@ fn steps(site: Site, up: bool, postfix: bool, changes: &mut Vec<Change>) {
                 [vec![Piece::Dropped(gap(site))], operand.as_operand(Precedence::Primary), vec![token(up)]],
             ),
         };
-        changes.push(Change::new(Operator::Inc, precedence, moved.concat()));
+        changes.push(Change::new(Operator::Inc, precedence, moved.concat()).with_impact(Impact::Certain));
     }
 }
 
@@ -87,22 +86,22 @@ fn is_argument(site: Site) -> bool {
 
 fn insertions(site: Site, changes: &mut Vec<Change>) {
     let class = site.ty.class;
-    let mut insert = |prefix| changes.push(prefixed(Operator::Uoi, prefix, site));
+    let mut insert = |prefix, impact| changes.push(prefixed(Operator::Uoi, prefix, site).with_impact(impact));
     // A value that is only tested is as true as its negative.
     if !site.is_tested() && class != Class::Bool {
-        insert("-");
+        insert("-", Impact::Value);
     }
     if class.is_integral() && class != Class::Bool {
-        insert("~");
+        insert("~", Impact::Value);
     }
     if site.is_tested() || class.promotes_to_int() {
-        insert("!");
+        insert("!", Impact::Value);
     }
     let is_counter =
         matches!(class, Class::Integer { .. } | Class::Float { .. }) && !site.ty.is_const && !site.ty.is_volatile;
     if is_counter && !site.enclosed && site.is_only_use() {
-        insert("++");
-        insert("--");
+        insert("++", Impact::Certain);
+        insert("--", Impact::Certain);
     }
 }
 
@@ -115,9 +114,15 @@ fn absolute_values(site: Site, changes: &mut Vec<Change>) {
     let copy = || vec![Piece::Copied(site.span)];
     let negated = [vec![Piece::text("-")], Piece::bracket(copy(), site.precedence() < Precedence::Prefix)].concat();
     let trapped = [vec![Piece::text("(__builtin_trap(), ")], copy(), vec![Piece::text(")")]].concat();
-    let forms = [signed.then(|| (" < 0 ? ", negated.clone())), Some((" > 0 ? ", negated)), Some((" == 0 ? ", trapped))];
-    for (test, then) in forms.into_iter().flatten() {
+    let forms = [
+        signed.then(|| (" < 0 ? ", negated.clone(), Impact::Value)),
+        Some((" > 0 ? ", negated, Impact::Value)),
+        Some((" == 0 ? ", trapped, Impact::Trap)),
+    ];
+    for (test, then, impact) in forms.into_iter().flatten() {
         let choice = [vec![Piece::Kept(site.span), Piece::text(test)], then, vec![Piece::text(" : ")], copy()];
-        changes.push(Change::new(Operator::Abs, Precedence::Primary, Piece::bracket(choice.concat(), true)));
+        changes.push(
+            Change::new(Operator::Abs, Precedence::Primary, Piece::bracket(choice.concat(), true)).with_impact(impact),
+        );
     }
 }

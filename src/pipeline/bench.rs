@@ -6,7 +6,8 @@ use crate::error::Result;
 use crate::graph::Make;
 use crate::manifest::{Checker, Subject, SuiteKind};
 use crate::paths::bytes_of;
-use crate::sandbox::{Job, Report, Sandbox, Setup, Sockets};
+use crate::profile::timed;
+use crate::sandbox::{Job, Report, Sandbox, Setup, Sockets, Sweep, Swept};
 use crate::store::{Inputs, Selection, Snapshot};
 use crate::suite::{self, Test};
 use crate::{toolchain, verify};
@@ -65,7 +66,9 @@ impl Study<'_> {
         dry: bool,
         work: impl FnOnce(&Bench) -> Result<T>,
     ) -> Result<T> {
-        let frozen = self.store.freeze(&subject.name, &survey.selection.top, &mut survey.snapshot)?;
+        let frozen = timed("freeze the inputs", || {
+            self.store.freeze(&subject.name, &survey.selection.top, &mut survey.snapshot)
+        })?;
         let setup = |sockets| Setup {
             tree: bytes_of(&frozen),
             programs: bytes_of(self.store.blobs()),
@@ -132,7 +135,15 @@ impl Bench<'_> {
 
     pub fn run_with(&self, sockets: Sockets, job: &Job) -> Result<Report> {
         let sandbox = &self.sandboxes[sockets as usize];
-        let report = sandbox.run(job)?;
+        sandbox.run(job).inspect(|_| self.tell_gaps(sandbox))
+    }
+
+    /// A resident run opens no socket.
+    pub fn run_sweep(&self, sweep: &Sweep) -> Result<Swept> {
+        self.sandboxes[Sockets::None as usize].sweep(sweep)
+    }
+
+    fn tell_gaps(&self, sandbox: &Sandbox) {
         self.study.gaps_told.call_once(|| {
             let gaps = sandbox.means().map_or_else(Vec::new, |means| means.gaps());
             if !gaps.is_empty() {
@@ -141,7 +152,6 @@ impl Bench<'_> {
                     .say(&format!("warning: this kernel cannot contain mutants fully: {}", gaps.join("; ")));
             }
         });
-        Ok(report)
     }
 
     pub fn begin(&self, stage: &str, units: usize) {

@@ -83,7 +83,7 @@ fn detector_record(detector: &Detector, rows: &[usize]) -> DetectorRecord {
         let verdict = detector.verdicts.get(row);
         verdicts.set(position, verdict);
         kills.set(position, verdict.is_kill());
-        if detector.reaches.contains(row) {
+        if detector.reach.reached.contains(row) {
             reaches.insert(position);
         }
     }

@@ -1,12 +1,13 @@
 //! Builds the known faulty versions plainly, and runs every test on each.
 
 use super::baselines::{Entrant, Missing};
-use super::batches::work_through;
+use super::batches::{in_sweeps, work_through};
 use super::bench::Bench;
 use super::programs::Programs;
+use super::resident::{self, Errand};
 use super::stages;
 use super::trial::{Trial, plain};
-use crate::compile::{Fault, Variant, first_error};
+use crate::compile::{Fault, Flavour, ORIGINAL_SLOT, Variant, first_error};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Item, Ledger, Recipe};
@@ -32,6 +33,9 @@ pub struct Faults {
     pub cells: HashMap<Digest, FaultCells>,
 }
 
+/// A test, and the faults' programs that it has not met.
+type Piece<'a> = (&'a Entrant<'a>, Vec<Digest>);
+
 pub fn try_faults(bench: &Bench, programs: &Programs, entrants: &[&Entrant]) -> Result<Faults> {
     if programs.sources.faults.is_empty() {
         return Ok(Faults::default());
@@ -47,14 +51,15 @@ pub fn try_faults(bench: &Bench, programs: &Programs, entrants: &[&Entrant]) -> 
         known.verdicts.extend(item.value.verdicts);
         known.flaky |= item.value.flaky;
     };
-    let recipe = Recipe::new("faults", 1).including(&programs.original_recipe);
+    let runtimes = programs.sources.builder.runtimes(stages::PROBES)?;
+    let recipe = Recipe::new("faults", 2).including(&programs.original_recipe).with("the runtime", &runtimes);
     let ledger = Ledger::open(bench.make, stages::FAULT_TESTS, recipe, |key| cells.contains_key(&key), found);
     let distinct: BTreeSet<Digest> = built.iter().map(|(_, program)| *program).collect();
     let lacking = |entrant: &Entrant| {
         let known = cells[&entrant.test.key].lock().unwrap();
         distinct.iter().copied().filter(|program| !known.verdicts.contains_key(program)).collect()
     };
-    let pieces: Vec<(&Entrant, Vec<Digest>)> = entrants
+    let pieces: Vec<Piece> = entrants
         .iter()
         .map(|&entrant| (entrant, lacking(entrant)))
         .filter(|(_, lacking): &(_, Vec<_>)| !lacking.is_empty())
@@ -64,20 +69,58 @@ pub fn try_faults(bench: &Bench, programs: &Programs, entrants: &[&Entrant]) -> 
     missing.mark(bench, stages::FAULT_TESTS, "a new or edited fault or test", |_| true);
     if !bench.make.dry {
         bench.begin("tests on the faults", pieces.len());
-        let work = |(entrant, faults): &(&Entrant, Vec<Digest>)| {
-            let limits = entrant.standing.value.limits_of_mutant(bench.subject);
-            let mut trial = Trial::new(bench, entrant);
-            let verdicts = trial.judge(
-                &faults.iter().map(|&fault| plain(fault, limits)).collect::<Vec<_>>(),
-                &plain(programs.original, limits),
-            )?;
-            bench.advance(1);
-            let value = FaultCells { verdicts: faults.iter().copied().zip(verdicts).collect(), flaky: trial.flaky };
-            Ok(Item { key: entrant.test.key, value, reads: trial.reads() })
-        };
-        work_through(&ledger, &pieces, work, found)?;
+        let needed = pieces.iter().filter(|(entrant, _)| entrant.is_resident()).flat_map(|(_, faults)| faults);
+        let twins = build_twins(programs, &built, &needed.copied().collect())?;
+        let sweeps = in_sweeps(pieces, |(entrant, faults)| (entrant, faults.len()));
+        let work =
+            |pieces: &Vec<Piece>| try_pieces(bench, programs, &twins, pieces).inspect(|_| bench.advance(pieces.len()));
+        work_through(&ledger, &sweeps, work, found)?;
     }
     Ok(Faults { built, cells: cells.into_iter().map(|(key, cells)| (key, cells.into_inner().unwrap())).collect() })
+}
+
+/// The same objects with the runtime linked in, for each of the `needed` programs.
+fn build_twins(
+    programs: &Programs,
+    built: &[(Fault, Digest)],
+    needed: &BTreeSet<Digest>,
+) -> Result<BTreeMap<Digest, Digest>> {
+    let faults: BTreeMap<Digest, &Fault> = built
+        .iter()
+        .filter(|(_, program)| needed.contains(program))
+        .map(|(fault, program)| (*program, fault))
+        .collect();
+    let twin = |(program, fault): (Digest, &Fault)| {
+        let variant = Variant { flavour: Flavour::Instrumented, ..Variant::default() };
+        let builder = fault.builder(&programs.sources.builder, stages::FAULT_BUILDS)?.ok();
+        let twin = builder.map(|builder| builder.program(stages::FAULT_BUILDS, &variant)).transpose()?;
+        Ok(twin.and_then(Result::ok).map(|twin| (program, twin)))
+    };
+    faults.into_par_iter().map(twin).filter_map(Result::transpose).collect()
+}
+
+fn try_pieces(
+    bench: &Bench,
+    programs: &Programs,
+    twins: &BTreeMap<Digest, Digest>,
+    pieces: &[Piece],
+) -> Result<Vec<Item<FaultCells>>> {
+    let mut trials = Vec::from_iter(pieces.iter().map(|(entrant, _)| Trial::new(bench, entrant)));
+    let errands = |(_, faults): &Piece| -> Vec<Errand> {
+        faults.iter().filter_map(|fault| Some((*twins.get(fault)?, vec![ORIGINAL_SLOT]))).collect()
+    };
+    let judged = resident::judge(bench, programs, &mut trials, &Vec::from_iter(pieces.iter().map(errands)))?;
+    let finish = |((mut trial, (entrant, faults)), judged): ((Trial, &Piece), Vec<Option<Verdict>>)| {
+        let tried = faults.iter().filter(|fault| twins.contains_key(fault)).zip(judged);
+        let mut verdicts: BTreeMap<Digest, Verdict> =
+            tried.filter_map(|(fault, verdict)| Some((*fault, verdict?))).collect();
+        let left = Vec::from_iter(faults.iter().copied().filter(|fault| !verdicts.contains_key(fault)));
+        let limits = entrant.standing.value.limits_of_mutant(bench.subject);
+        let runs = Vec::from_iter(left.iter().map(|&fault| plain(fault, limits)));
+        verdicts.extend(left.into_iter().zip(trial.judge(&runs, &plain(programs.original, limits))?));
+        Ok(Item { key: entrant.test.key, value: FaultCells { verdicts, flaky: trial.flaky }, reads: trial.reads() })
+    };
+    trials.into_iter().zip(pieces).zip(judged).map(finish).collect()
 }
 
 fn build(bench: &Bench, programs: &Programs) -> Result<Vec<(Fault, Digest)>> {

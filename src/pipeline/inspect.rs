@@ -16,6 +16,7 @@ use crate::sandbox::{Job, Outcome};
 use crate::suite::Test;
 use crate::text;
 use crate::wording::did_you_mean;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Inspection {
     pub mutant: Mutant,
@@ -30,6 +31,8 @@ pub struct Fate {
     pub status: Status,
     pub duplicate_of: Option<String>,
     pub reached_by: usize,
+    /// The functions that it makes runs enter which the original's do not, each with the number of those tests.
+    pub detours: Vec<(String, usize)>,
     /// Tests and properties.
     pub killers: Vec<(String, Verdict)>,
     /// By the properties' ids.
@@ -105,7 +108,15 @@ fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate
         sources,
         &bench.find_tests()?,
         &mut CellCounts::default(),
-        |Finished { matrix, verifier, checked, .. }| {
+        |Finished { matrix, programs, entrants, detours, verifier, checked }| {
+            let (names, mut entered) =
+                (Vec::from_iter(programs.instrumenter.declarations().map(|it| &it.name)), BTreeMap::new());
+            for own in entrants.iter().filter_map(|entrant| detours.get(&entrant.test.key)) {
+                let functions =
+                    own.iter().filter(|(row, _)| *row as usize == mutant.row).map(|(_, function)| *function);
+                let functions = BTreeSet::from_iter(functions.filter(|&function| (function as usize) < names.len()));
+                functions.into_iter().for_each(|function| *entered.entry(function).or_default() += 1);
+            }
             let (version, mut counterexamples) = (Version::Row(mutant.row), Vec::new());
             for checked in checked.iter().filter(|it| !bench.make.dry && it.verdict(version) == Verdict::Refuted) {
                 counterexamples.extend(verifier.explain(checked, version)?.map(|found| (checked.property.id(), found)));
@@ -117,7 +128,11 @@ fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate
             Ok(matrix.mutants.iter().find(|result| result.mutant.id == mutant.id).map(|result| Fate {
                 status: result.status,
                 duplicate_of: result.duplicate_of.clone(),
-                reached_by: matrix.tests().filter(|test| test.reaches[mutant.row]).count(),
+                reached_by: matrix.tests().filter(|test| test.reach.reached[mutant.row]).count(),
+                detours: entered
+                    .into_iter()
+                    .map(|(function, tests)| (names[function as usize].clone(), tests))
+                    .collect(),
                 killers: verdicts.filter(|(_, verdict)| verdict.is_kill()).collect(),
                 counterexamples,
                 undecided: undecided.collect(),

@@ -2,20 +2,21 @@
 
 use super::baselines::{self, Entrant};
 use super::bench::Bench;
-use super::cells::{self, CellCounts, Decided};
+use super::cells::{self, CellCounts, Cells, Decided};
 use super::faults::{self, Faults};
 use super::programs::Programs;
 use super::properties::{Checked, Grounds, Verifier, Version};
 use super::sources::Sources;
-use super::statuses;
+use super::{stages, statuses};
 use crate::bounds::CELLS;
 use crate::compile::Fault;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::manifest::Property;
+use crate::manifest::{Checker, Property};
 use crate::model::{Answer, Baseline, Column, Detector, FaultResult, Kind, Matrix};
+use crate::profile::timed;
 use crate::suite::{self, Test};
-use fixedbitset::FixedBitSet;
+
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -26,6 +27,8 @@ pub struct Finished<'a> {
     pub programs: &'a Programs<'a>,
     /// For each of the matrix's tests, which come first among its detectors.
     pub entrants: Vec<&'a Entrant<'a>>,
+    /// By the tests' keys, as in [`Cells`].
+    pub detours: HashMap<Digest, Vec<(u32, u32)>>,
     pub verifier: Verifier<'a>,
     /// For each of its properties.
     pub checked: Vec<Checked<'a>>,
@@ -92,7 +95,8 @@ impl Bench<'_> {
             rows.iter().map(|&row| Version::Row(row)).chain(verifier.faults.iter().map(|it| Version::of_fault(it)));
         let versions = Vec::from_iter(BTreeSet::from_iter(versions));
         let checked = verifier.decide(&properties, &versions)?;
-        let is_waiting = |it: &Checked| self.make.dry && !new.0.is_empty() && it.property.checker.name() == "monitor";
+        let is_waiting =
+            |it: &Checked| self.make.dry && !new.0.is_empty() && matches!(it.property.checker, Checker::Monitor);
         checked.iter().filter(|it| it.is_usable()).for_each(|it| *counts += count_checks(&rows, it, is_waiting(it)));
         let faults = faults.as_ref().map_err(Error::clone)?;
         if self.make.graph().is_stale() {
@@ -104,36 +108,47 @@ impl Bench<'_> {
         self.warn_of_unseen_files(&entrants);
         self.warn_of_idle_tests(&passing);
         verifier.warn_of(&checked, &versions)?;
-        let matrix = self.aggregate(&programs, (tests, &entrants, baselines), decided, &checked, faults)?;
-        then(Finished { matrix, programs: &programs, entrants, verifier, checked })
+        let split = |(key, cells): (Digest, Cells)| ((key, cells.verdicts), (key, cells.detours));
+        let (verdicts, detours) = decided.cells.into_iter().map(split).unzip();
+        let (tests, verdicts) = ((tests, &entrants[..], baselines), (verdicts, &decided.invalid));
+        let matrix = timed(stages::AGGREGATE, || self.aggregate(&programs, tests, verdicts, &checked, faults))?;
+        then(Finished { matrix, programs: &programs, entrants, detours, verifier, checked })
     }
 
     fn aggregate(
         &self,
         programs: &Programs,
         (tests, entrants, baselines): (&[Test], &[&Entrant], Vec<Baseline>),
-        decided: Decided,
+        (verdicts, invalid): (Vec<(Digest, Column)>, &BTreeSet<usize>),
         checked: &[Checked],
         faults: &Faults,
     ) -> Result<Matrix> {
         let by_key: HashMap<Digest, &Entrant> = entrants.iter().map(|&entrant| (entrant.test.key, entrant)).collect();
-        let with_reach = |(key, cells): (Digest, cells::Cells)| {
-            // A test that kills a mutant reaches it, whatever the probes say.
-            let mut reaches = programs.reached_by(by_key[&key]);
-            let killed: Vec<usize> = reaches.zeroes().filter(|&row| cells.verdicts.get(row).is_kill()).collect();
-            reaches.extend(killed);
-            (key, (Arc::new(cells.verdicts), Arc::new(reaches)))
+        let rows = programs.sources.catalogue.rows.len();
+        let with_reach = |(key, verdicts): (Digest, Column)| {
+            let kills = verdicts.killed_rows(rows);
+            let reach = by_key[&key].standing.value.reach.clone().with_kills(&kills);
+            (key, (Arc::new(verdicts), Arc::new(kills), Arc::new(reach)))
         };
-        let columns: HashMap<Digest, (Arc<Column>, Arc<FixedBitSet>)> =
-            decided.cells.into_par_iter().map(with_reach).collect();
+        let columns: HashMap<Digest, _> = verdicts.into_par_iter().map(with_reach).collect();
         let detector = |((test, entrant), baseline): ((&Test, &&Entrant), Baseline)| {
-            let (verdicts, reaches) =
+            let (verdicts, kills, reach) =
                 columns.get(&test.key).filter(|_| baseline == Baseline::Pass).cloned().unwrap_or_default();
             let (id, key, set) = (test.id.clone(), test.definition.short(), test.suite.clone());
-            Detector { id, key, kind: Kind::Test, set, baseline, cost: entrant.standing.value.cost, verdicts, reaches }
+            Detector {
+                id,
+                key,
+                kind: Kind::Test,
+                set,
+                baseline,
+                cost: entrant.standing.value.cost,
+                verdicts,
+                kills,
+                reach,
+            }
         };
         let mut detectors: Vec<Detector> = tests.iter().zip(entrants).zip(baselines).map(detector).collect();
-        detectors.par_extend(checked.par_iter().map(|it| property_column(it, programs.sources.catalogue.rows.len())));
+        detectors.par_extend(checked.par_iter().map(|it| property_column(it, rows)));
         let fault = |built @ (fault, program): &(Fault, Digest)| {
             let usable = tests.iter().zip(&detectors).filter(|(_, detector)| detector.baseline.is_usable());
             let by_tests = usable.map(|(test, _)| faults.cells[&test.key].verdicts[program]);
@@ -151,8 +166,8 @@ impl Bench<'_> {
                 reasons.collect::<String>()
             )));
         }
-        let mutants = statuses::settle(self, programs, &columns, &decided.invalid)?;
-        Ok(Matrix { mutants, detectors, faults })
+        let mutants = statuses::settle(self, programs, &columns, invalid)?;
+        Ok(Matrix { row_count: rows, mutants, detectors, faults })
     }
 }
 
@@ -192,7 +207,8 @@ fn property_column(checked: &Checked, rows: usize) -> Detector {
         set: property.set.clone(),
         baseline: Baseline::Checked(checked.baseline().map_or(Answer::Unknown, |finding| finding.answer)),
         cost: checked.cost(),
+        kills: Arc::new(verdicts.killed_rows(rows)),
         verdicts: Arc::new(verdicts),
-        reaches: Arc::default(),
+        reach: Arc::default(),
     }
 }

@@ -1,21 +1,15 @@
 //! Compile: the original, its probed form, the schemata, and the mutants that need builds of their own.
 
 use super::bench::Bench;
+use super::reach::Probes;
 use super::sources::{Sources, does_not_build};
 use super::stages;
-use crate::compile::{Flavour, Instrumenter, Schemata, Variant, first_error};
+use crate::compile::{Builder, Flavour, Infection, Instrumenter, Probed, Schemata, Variant, first_error};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::Recipe;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
-
-pub struct Probes {
-    pub program: Digest,
-    pub count: usize,
-    /// Nothing for a row that every run reaches.
-    pub of_rows: Vec<Option<usize>>,
-}
 
 /// A program for each of some rows, or nothing where the mutant does not build.
 pub type Singles = BTreeMap<usize, Option<Digest>>;
@@ -49,36 +43,32 @@ impl<'a> Programs<'a> {
         for stage in [stages::ORIGINAL, stages::PROBES, stages::SCHEMATA, stages::SINGLES, stages::EQUIVALENCE] {
             bench.make.remember(stage, builder.recipe());
         }
-        let original = builder
-            .program(stages::ORIGINAL, &Variant::default())?
-            .map_err(|messages| does_not_build(bench, &messages))?;
-        let (probed, count, mut of_rows) = instrumenter.probed();
-        // Code that never runs still takes its turn of `__COUNTER__`.
-        if builder.units.iter().any(|unit| unit.counts_expansions) {
-            of_rows.fill(None);
-        }
         let has_tests = !bench.subject.suites.is_empty();
+        // The runtimes come first, or each build that needs them would make them too.
+        let (runtimes, original) = rayon::join(
+            || has_tests.then(|| builder.runtimes(stages::PROBES)).transpose(),
+            || builder.program(stages::ORIGINAL, &Variant::default()),
+        );
+        let original = original?.map_err(|messages| does_not_build(bench, &messages))?;
         let schemata =
             || (!bench.reference()).then(|| Schemata::build(builder, &instrumenter, stages::SCHEMATA)).transpose();
-        let (probes, schemata) =
-            rayon::join(|| has_tests.then(|| builder.program(stages::PROBES, &probed)).transpose(), schemata);
+        let (schemata, probes) =
+            rayon::join(schemata, || has_tests.then(|| build_probes(builder, &instrumenter)).transpose());
+        runtimes?;
         let or_warn = |consequence: &str, messages: String| {
             bench.warn(format!("the instrumented sources do not build, so {consequence}: {}", first_error(&messages)));
         };
         let probes = probes?.and_then(|built| {
             built.map_err(|messages| or_warn("every test counts as reaching every mutant", messages)).ok()
         });
-        let probes = probes.map(|program| Probes { program, count, of_rows });
+
         let schemata = schemata?
             .and_then(|built| built.map_err(|messages| or_warn("each mutant gets a build of its own", messages)).ok());
         let original_recipe =
             builder.recipe().with("the original program", &original).with("the limits", &bench.subject.allowance);
         let original_recipe = original_recipe.with("the path", &bench.reference());
         let rows: Vec<Digest> = sources.catalogue.rows.iter().map(|row| row.key).collect();
-        let instrumented = (
-            probes.as_ref().map(|probes| (probes.program, &probes.of_rows)),
-            schemata.as_ref().map(|schemata| schemata.program),
-        );
+        let instrumented = (&probes, schemata.as_ref().map(|schemata| schemata.program));
         let recipe = original_recipe.clone().with("the set of mutants", &(rows, instrumented));
         Ok(Programs {
             sources,
@@ -93,7 +83,7 @@ impl<'a> Programs<'a> {
     }
 
     pub fn switches(&self, row: usize) -> bool {
-        self.schemata.as_ref().is_some_and(|schemata| schemata.rows.contains(&row))
+        self.schemata.as_ref().is_some_and(|schemata| schemata.rows.contains(row))
     }
 
     /// With `counted`, their steps are counted if they build that way.
@@ -109,5 +99,24 @@ impl<'a> Programs<'a> {
             Ok((row, program))
         };
         rows.par_iter().map(single).collect()
+    }
+}
+
+/// With observers of infection if they build. The inner error is the compiler's.
+fn build_probes(builder: &Builder, instrumenter: &Instrumenter) -> Result<Result<Probes, String>> {
+    // Code that never runs still takes its turn of `__COUNTER__`.
+    let counts_expansions = builder.units.iter().any(|unit| unit.counts_expansions);
+    let build = |with_observers| {
+        let Probed { variant, probes, mut probe_of, mut infection_of } = instrumenter.probed(with_observers);
+        if counts_expansions {
+            probe_of.fill(None);
+            infection_of.fill(Infection::Unknown);
+        }
+        let built = builder.program(stages::PROBES, &variant)?;
+        Ok(built.map(|program| Probes { program, count: probes, of_rows: probe_of, infection_of }))
+    };
+    match build(!counts_expansions)? {
+        Err(_) => build(false),
+        built => Ok(built),
     }
 }

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::graph::Recipe;
 use crate::manifest::Subject;
 use crate::model::Dataset;
+use crate::profile::timed;
 use crate::report::{Report, StudySummary};
 use crate::sandbox::check_interrupt;
 use serde::{Deserialize, Serialize};
@@ -39,7 +40,7 @@ impl Study<'_> {
         let (mut datasets, mut analyses) = (Vec::new(), Vec::new());
         for subject in self.subjects_with_results(summary) {
             check_interrupt()?;
-            let dataset = self.dataset(subject)?;
+            let dataset = timed("read the dataset", || self.dataset(subject))?;
             analyses.push(self.analysis(subject, &dataset)?);
             datasets.push(dataset);
         }
@@ -107,7 +108,7 @@ impl Study<'_> {
         if let Some((_, analysis)) = self.store.note::<(Digest, Analysis)>(&name).filter(|(kept, _)| *kept == key) {
             return Ok(analysis);
         }
-        let analysis = Analysis::of(dataset, self.experiment.settings, self.experiment.seed);
+        let analysis = timed("analyse", || Analysis::of(dataset, self.experiment.settings, self.experiment.seed));
         self.store.put_note(&name, &(key, &analysis)).map(|()| analysis)
     }
 

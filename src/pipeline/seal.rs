@@ -14,6 +14,7 @@ use crate::error::{Doing, Error, Result};
 use crate::graph::{Recipe, State, TaskGraph};
 use crate::manifest::Subject;
 use crate::paths::bytes_of;
+use crate::profile::timed;
 use crate::report::{Summary, Table};
 use crate::store::{Read, Snapshot};
 use rayon::prelude::*;
@@ -43,9 +44,9 @@ pub struct Plan {
 
 impl Study<'_> {
     pub fn update(&self, subject: &Subject) -> Result<Update> {
-        let survey = self.survey(subject)?;
+        let survey = timed("look at the inputs", || self.survey(subject))?;
         let tools: Vec<_> = survey.tools.iter().map(bytes_of).collect();
-        let recipe = Recipe::new("seal", 3).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
+        let recipe = Recipe::new("seal", 4).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
         let note = self.seal_name(subject);
         let holds = |seal: &Seal| {
@@ -69,7 +70,7 @@ impl Study<'_> {
                 let write = |&table: &Table| Ok((table, self.results.write_table(&subject.name, table, matrix)?));
                 let tables = Table::ALL.par_iter().map(write).collect::<Result<_>>()?;
                 let (inputs, summary) = (bench.make.inputs, Summary::of(matrix, self.reference, bench.warnings()));
-                self.keep_dataset(subject, &finished.dataset(summary.undecided_cells)?)?;
+                timed("keep the dataset", || self.keep_dataset(subject, &finished.dataset(summary.undecided_cells)?))?;
                 let dataset = self.dataset_stamp(subject);
                 let seal =
                     Seal { key: key(&inputs.snapshot), host_reads: inputs.host_reads(), tables, dataset, summary };
@@ -145,7 +146,7 @@ impl Study<'_> {
 
 impl Bench<'_> {
     pub fn all_stages<T>(&self, cells: &mut CellCounts, then: impl FnOnce(Finished) -> Result<T>) -> Result<T> {
-        let tests = self.find_tests()?;
+        let tests = timed("find the tests", || self.find_tests())?;
         self.work_out(&Sources::read(self)?, &tests, cells, then)
     }
 }

@@ -87,7 +87,7 @@ impl<'a> Sources<'a> {
             to_parse.par_iter().map(|unit| parse(bench, unit, &mutated)).collect::<Result<_>>()?;
         let files = merge(bench, parsed, &mutated);
         let with_file = |recipe: Recipe, file: &SourceFile| recipe.with(file.path.to_string(), file);
-        let recipe = files.iter().fold(Recipe::new("mutate", 1), with_file);
+        let recipe = files.iter().fold(Recipe::new("mutate", 2), with_file);
         let catalogue =
             bench.make.task(Name::Survey(stages::MUTATE), recipe, || Ok(mutate::catalogue(&files).into()))?;
         Ok(Sources {

@@ -6,7 +6,7 @@ use super::stages;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Equivalence;
-use crate::model::{Detector, Kind, Mutant, MutantResult, Status};
+use crate::model::{Detector, Mutant, MutantResult, Status};
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -26,14 +26,14 @@ pub fn settle(
 ) -> Result<Vec<MutantResult>> {
     let sources = programs.sources;
     let mut reached = FixedBitSet::with_capacity(sources.catalogue.rows.len());
-    columns.iter().for_each(|column| reached.union_with(&column.reaches));
-    let is_killed = |mutant: &Mutant| {
-        let mut may_kill = columns.iter().filter(|column| reached[mutant.row] || column.kind != Kind::Test);
-        may_kill.any(|column| column.verdicts.get(mutant.row).is_kill())
-    };
+    let mut killed = reached.clone();
+    for column in columns {
+        reached.union_with(&column.reach.reached);
+        killed.union_with(&column.kills);
+    }
     let alive: BTreeMap<usize, &Mutant> = sources
         .chosen()
-        .filter(|mutant| !invalid.contains(&mutant.row) && !is_killed(mutant))
+        .filter(|mutant| !invalid.contains(&mutant.row) && !killed[mutant.row])
         .map(|mutant| (mutant.row, mutant))
         .collect();
     let compiled = if bench.subject.equivalence == Equivalence::Compiler {

@@ -2,13 +2,14 @@
 
 use super::baselines::{Entrant, Standing};
 use super::bench::Bench;
+use crate::compile::Control;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Subject;
 use crate::model::Verdict;
 use crate::sandbox::{Access, Ending, Job, Limits, Outcome, Run, Start};
 use crate::store::Read;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -51,22 +52,24 @@ impl Standing {
         subject
             .allowance
             .steps
-            .max(self.switching.map_or(0, |switching| switching.steps).saturating_mul(SLOWDOWN.into()))
+            .max(self.switching.as_ref().map_or(0, |switching| switching.steps).saturating_mul(SLOWDOWN.into()))
     }
 }
 
 pub struct Trial<'a> {
     bench: &'a Bench<'a>,
-    entrant: &'a Entrant<'a>,
-
+    pub entrant: &'a Entrant<'a>,
+    /// Beyond the original's.
     accesses: BTreeSet<Access>,
+    /// Each a slot, and a function that its run entered and the original's does not.
+    pub detours: Vec<(u32, u32)>,
     /// The original has behaved otherwise than before, so no verdict of this test can be trusted.
     pub flaky: bool,
 }
 
 impl<'a> Trial<'a> {
     pub fn new(bench: &'a Bench<'a>, entrant: &'a Entrant<'a>) -> Trial<'a> {
-        Trial { bench, entrant, accesses: BTreeSet::new(), flaky: false }
+        Trial { bench, entrant, accesses: BTreeSet::new(), detours: Vec::new(), flaky: false }
     }
 
     /// A verdict for each run. The `witness` is the original, run among them: a test whose outcome
@@ -75,7 +78,17 @@ impl<'a> Trial<'a> {
         let all: Vec<Run> = runs.chunks(WITNESS_EVERY).flat_map(|some| some.iter().chain([witness])).cloned().collect();
         let entrant = self.entrant;
         let judge = |outcome: &Outcome| entrant.test.oracle.judge(&entrant.standing.value.behaviour, outcome);
-        let verdicts: Vec<Verdict> = self.outcomes(all, &[])?.iter().map(judge).collect();
+        let outcomes = self.outcomes(all, &[])?;
+        if let Some(switching) = &entrant.standing.value.switching {
+            for (run, outcome) in
+                runs.iter().zip(outcomes.chunks(WITNESS_EVERY + 1).flat_map(|some| &some[..some.len() - 1]))
+            {
+                let unusual =
+                    Control(&outcome.control).flags_set().filter(|it| switching.functions.binary_search(it).is_err());
+                self.detours.extend(unusual.map(|function| (Control(&run.control).slot(), function)));
+            }
+        }
+        let verdicts: Vec<Verdict> = outcomes.iter().map(judge).collect();
         let groups = verdicts.chunks(WITNESS_EVERY + 1).filter_map(<[Verdict]>::split_last);
         self.flaky |= groups.clone().any(|(witness, _)| *witness != Verdict::Survived);
         Ok(groups.flat_map(|(_, mutants)| mutants).copied().collect())
@@ -95,10 +108,20 @@ impl<'a> Trial<'a> {
         Ok(outcomes)
     }
 
+    /// The CPU time that a run with counted steps gets at first.
+    pub fn first_try(&self) -> Duration {
+        less_cpu(self.entrant.standing.value.limits_of_mutant(self.bench.subject).cpu)
+    }
+
+    pub fn note<'n>(&mut self, accesses: impl IntoIterator<Item = &'n Access>) {
+        let known = &self.entrant.standing.reads;
+        let is_new = |access: &&Access| known.binary_search_by(|read| read.access.cmp(access)).is_err();
+        self.accesses.extend(accesses.into_iter().filter(is_new).cloned());
+    }
+
     /// What the original read, and all that these runs did.
     pub fn reads(self) -> Vec<Arc<Read>> {
-        let known: HashSet<&Access> = self.entrant.standing.reads.iter().map(|read| &read.access).collect();
-        let new = self.bench.make.inputs.record(self.accesses.into_iter().filter(|access| !known.contains(access)));
+        let new = self.bench.make.inputs.record(self.accesses);
         self.entrant.standing.reads.iter().cloned().chain(new.into_iter().map(Arc::new)).collect()
     }
 
@@ -108,14 +131,18 @@ impl<'a> Trial<'a> {
         }
         let test = self.entrant.test;
         let report = self.bench.run(test, &Job { appendix: appendix.to_vec(), ..test.job(runs) })?;
-        self.accesses.extend(report.accesses);
+        self.note(&report.accesses);
         Ok(report.outcomes)
     }
 }
 
 /// Most runs that spin without steps do so for ever, so only the second try gets all the time.
+fn less_cpu(limit: Duration) -> Duration {
+    limit - LEAST_CPU * 4 / 5
+}
+
 fn with_less_cpu(run: Run) -> Run {
-    Run { limits: Limits { cpu: run.limits.cpu - LEAST_CPU * 4 / 5, ..run.limits }, ..run }
+    Run { limits: Limits { cpu: less_cpu(run.limits.cpu), ..run.limits }, ..run }
 }
 
 /// Twice the part that grows with the original's time.

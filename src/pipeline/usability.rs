@@ -1,6 +1,6 @@
 //! Which tests are of no use: an error where a whole suite is, and else a warning.
 
-use super::baselines::{Entrant, Reach};
+use super::baselines::Entrant;
 use super::bench::Bench;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -36,7 +36,7 @@ impl Bench<'_> {
             entrants
                 .get(&test.key)
                 .map(|it| &it.standing.value)
-                .is_some_and(|it| it.reach == Reach::Nothing || it.baseline != Baseline::Pass)
+                .is_some_and(|it| !it.runs_the_program || it.baseline != Baseline::Pass)
         };
         match tests.chunk_by(|a, b| a.suite == b.suite).find(|suite| suite.iter().all(is_idle)) {
             Some(suite) => Err(Error::Setup(format!(

@@ -4,9 +4,10 @@ use super::{StudySummary, Table};
 use crate::digest::Digest;
 use crate::error::{Doing, Error, Result};
 use crate::model::Matrix;
+use crate::profile::timed;
 use crate::store::{RESULTS_MARKER, replace_file, wait_for_lock};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 const MARKER_TEXT: &str = "mutmake writes the files in this folder, and replaces them on every run.\nformat = 1\n";
@@ -63,11 +64,12 @@ impl ResultsFolder {
         self.write_file(&format!("{subject}/{}", table.file_name()), |out| table.write(matrix, out))
     }
 
-    /// `path` is from the folder. Returns the hash of what it wrote.
-    pub fn write_file(&self, path: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Digest> {
-        let (path, mut digest) = (self.path.join(path), Digest::default());
+    /// `name` is a path from the folder. Returns the hash of what it wrote.
+    pub fn write_file(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Digest> {
+        let (path, mut digest) = (self.path.join(name), Digest::default());
         path.parent().map_or(Ok(()), fs::create_dir_all).doing(|| self.writing())?;
-        self.replace(&path, |out| Digest::of_written(out, write).map(|written| digest = written)).map(|()| digest)
+        let hashed = |out: &mut dyn Write| Digest::of_written(out, write).map(|written| digest = written);
+        timed(format_args!("write {name}"), || self.replace(&path, hashed)).map(|()| digest)
     }
 
     /// Notes which reports there are now, and removes those of the last list that are not among them.
@@ -106,11 +108,7 @@ impl ResultsFolder {
     }
 
     fn replace(&self, path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        let buffered = |file: &mut File| {
-            let mut out = BufWriter::new(file);
-            write(&mut out).and_then(|()| out.flush())
-        };
-        replace_file(path, &self.path, buffered).doing(|| format!("write {}", path.display()))
+        replace_file(path, &self.path, |file| write(file)).doing(|| format!("write {}", path.display()))
     }
 
     fn writing(&self) -> String {

@@ -1,6 +1,6 @@
 //! `summary.json`: the figures of each subject, and what the closing summary shows.
 
-use crate::analysis::{Score, undecided_cells};
+use crate::analysis::{Score, scorer, undecided_cells};
 use crate::model::{Answer, Baseline, Detector, Matrix, MutantResult, Operator, Status};
 use crate::text;
 use serde::{Deserialize, Serialize};
@@ -146,6 +146,7 @@ impl Summary {
     pub fn of(matrix: &Matrix, reference: bool, warnings: Vec<String>) -> Summary {
         let mutants =
             |test: &dyn Fn(&MutantResult) -> bool| matrix.mutants.iter().filter(|result| test(result)).count() as u64;
+        let score_of = scorer(matrix);
         let with_status = |status| mutants(&|result| result.status == status);
         let detectors = |test: &dyn Fn(&Baseline) -> bool| {
             matrix.detectors.iter().filter(|detector| test(&detector.baseline)).count() as u64
@@ -162,7 +163,7 @@ impl Summary {
         let suite = |set: &[&Detector]| SuiteScore {
             name: set[0].set.clone(),
             tests: set.len() as u64,
-            score: Score::of_set(matrix, set).ratio(),
+            score: score_of(set).ratio(),
             cost_seconds: set.iter().map(|detector| detector.cost).sum::<std::time::Duration>().as_secs_f64(),
         };
         let (columns, mut properties): (Vec<&Detector>, Vec<&Detector>) =
@@ -171,10 +172,10 @@ impl Summary {
         let property_set = |set: &[&Detector]| PropertySetScore {
             name: set[0].set.clone(),
             properties: set.len() as u64,
-            score: Score::of_set(matrix, set).ratio(),
+            score: score_of(set).ratio(),
         };
         let answering = |answer| detectors(&|baseline| *baseline == Baseline::Checked(answer));
-        let [by_tests, by_properties] = [&columns, &properties].map(|set| Score::of_set(matrix, set).killed);
+        let [by_tests, by_properties] = [&columns, &properties].map(|set| score_of(set).killed);
         let killed = with_status(Status::Killed);
         let undetected = matrix.faults.iter().filter(|fault| !fault.verdicts.iter().any(|verdict| verdict.is_kill()));
         Summary {

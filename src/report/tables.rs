@@ -1,10 +1,11 @@
 //! A subject's CSV files.
 
-use crate::analysis::Score;
+use crate::analysis::{Score, scorer, transpose};
 use crate::model::{Detector, Kind, Matrix, Verdict};
 use crate::text;
-use rayon::prelude::*;
+use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
+use std::array::from_fn;
 use std::io::{self, Write};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -13,11 +14,13 @@ pub enum Table {
     Detectors,
     Kills,
     Coverage,
+    Weak,
     Faults,
 }
 
 impl Table {
-    pub const ALL: [Table; 5] = [Table::Mutants, Table::Detectors, Table::Kills, Table::Coverage, Table::Faults];
+    pub const ALL: [Table; 6] =
+        [Table::Mutants, Table::Detectors, Table::Kills, Table::Coverage, Table::Weak, Table::Faults];
 
     pub fn file_name(self) -> &'static str {
         match self {
@@ -25,6 +28,7 @@ impl Table {
             Table::Detectors => "detectors.csv",
             Table::Kills => "kills.csv",
             Table::Coverage => "coverage.csv",
+            Table::Weak => "weak.csv",
             Table::Faults => "faults.csv",
         }
     }
@@ -34,15 +38,19 @@ impl Table {
             Table::Mutants => mutants(matrix, &mut out),
             Table::Detectors => detectors(matrix, &mut out),
             Table::Kills => {
-                cells(matrix, matrix.columns().collect(), &mut out, |detector, row| cell(detector.verdicts.get(row)))
+                let undecided = |it: &Detector| it.verdicts.undecided_rows(matrix.row_count);
+                cells(matrix, matrix.columns().collect(), out, |it| &it.kills, undecided)
             }
             Table::Coverage => {
-                cells(
-                    matrix,
-                    matrix.tests().collect(),
-                    &mut out,
-                    |detector, row| if detector.reaches[row] { "1" } else { "0" },
-                )
+                cells(matrix, matrix.tests().collect(), out, |it| &it.reach.reached, |_| FixedBitSet::new())
+            }
+            Table::Weak => {
+                let unsure = |it: &Detector| {
+                    let mut rows = it.reach.suspected.clone();
+                    rows.difference_with(&it.reach.infected);
+                    rows
+                };
+                cells(matrix, matrix.tests().collect(), out, |it| &it.reach.infected, unsure)
             }
             Table::Faults => faults(matrix, &mut out),
         }
@@ -89,8 +97,8 @@ fn detectors(matrix: &Matrix, out: impl Write) -> io::Result<()> {
         out,
         ["id", "key", "kind", "set", "pattern", "baseline", "kills", "score", "cost_seconds", "cost_per_kill"],
     )?;
-    let score = |detector: &Detector| detector.baseline.is_usable().then(|| Score::of_set(matrix, &[detector]));
-    let scores: Vec<Option<Score>> = matrix.detectors.par_iter().map(score).collect();
+    let score_of = scorer(matrix);
+    let scores = matrix.detectors.iter().map(|it| it.baseline.is_usable().then(|| score_of(&[it])));
     for (detector, score) in matrix.detectors.iter().zip(scores) {
         let (kind, pattern) = match detector.kind {
             Kind::Test => ("test", None),
@@ -119,29 +127,40 @@ fn header<'a>(first: &'a str, columns: impl IntoIterator<Item = &'a Detector>) -
     [first].into_iter().chain(columns.into_iter().map(|detector| detector.id.as_str()))
 }
 
-/// The matrix is held by column and written by row, so rows are made a band at a time.
+/// A cell is `1` in the first of a detector's two sets of rows, `NA` in the second, and else `0`.
 fn cells(
     matrix: &Matrix,
     columns: Vec<&Detector>,
-    out: &mut impl Write,
-    cell: impl Fn(&Detector, usize) -> &'static str + Sync,
+    out: &mut dyn Write,
+    ones: impl Fn(&Detector) -> &FixedBitSet,
+    unknown: impl Fn(&Detector) -> FixedBitSet,
 ) -> io::Result<()> {
-    const BAND: usize = 64;
     with_header(&mut *out, header("mutant", columns.iter().copied()))?.flush()?;
-    let rows: Vec<_> = matrix.rows().map(|result| &result.mutant).collect();
-    for bands in rows.chunks(BAND * rayon::current_num_threads()) {
-        let lines = bands.par_chunks(BAND).flat_map_iter(|band| {
-            let mut lines: Vec<String> =
-                band.iter().map(|mutant| String::with_capacity(2 * columns.len() + 16) + &mutant.id).collect();
-            for column in &columns {
-                for (line, mutant) in lines.iter_mut().zip(band) {
-                    line.push(',');
-                    line.push_str(cell(column, mutant.row));
-                }
+    let ones = transpose(&Vec::from_iter(columns.iter().map(|it| ones(it))), matrix.row_count);
+    let unknown = Vec::from_iter(columns.iter().map(|it| unknown(it)));
+    let unknown = transpose(&Vec::from_iter(&unknown), matrix.row_count);
+    let eight_cells: [[u8; 16]; 256] =
+        from_fn(|bits| from_fn(|at| if at % 2 == 0 { b',' } else { b'0' + (bits >> (at / 2) & 1) as u8 }));
+    let mut line = Vec::new();
+    for mutant in matrix.rows().map(|result| &result.mutant) {
+        line.clear();
+        line.extend(mutant.id.bytes());
+        let [ones, unknown] =
+            [&ones, &unknown].map(|sets| sets[mutant.row].as_slice().iter().flat_map(|word| word.to_le_bytes()));
+        let mut end = line.len() + 2 * columns.len();
+        for (ones, unknown) in ones.zip(unknown) {
+            if unknown == 0 {
+                line.extend_from_slice(&eight_cells[usize::from(ones)]);
+                continue;
             }
-            lines.into_iter().map(|line| line + "\n")
-        });
-        out.write_all(lines.collect::<Vec<String>>().concat().as_bytes())?;
+            for (bit, cell) in eight_cells[usize::from(ones)].chunks(2).enumerate() {
+                line.extend_from_slice(if unknown >> bit & 1 == 1 { b",NA" } else { cell });
+            }
+            end += unknown.count_ones() as usize;
+        }
+        line.truncate(end);
+        line.push(b'\n');
+        out.write_all(&line)?;
     }
     Ok(())
 }

@@ -8,24 +8,28 @@ mod control;
 mod filter;
 mod helper;
 mod jail;
+mod plan;
 mod processes;
 mod protocol;
 mod runner;
 mod scratch;
+mod sweep;
 mod sys;
 mod tracer;
 mod warden;
 
+pub use confine::withheld;
 pub use helper::{serve_if_helper, thread_cpu_time, time_helper};
 pub use protocol::{
     Access, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup, Sockets, Start,
 };
+pub use sweep::{End, Pass, Stay, Sweep, Swept, Treatment, Visit};
 pub use sys::shell_pattern_matches;
 pub use warden::serve_if_warden;
 
 use crate::error::{Doing, Error, Result};
 use bstr::BString;
-use protocol::{ROOT_MARK, receive, send};
+use protocol::{ROOT_MARK, Request, receive, send};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -106,10 +110,18 @@ impl Sandbox {
     }
 
     pub fn run(&self, job: &Job) -> Result<Report> {
+        self.ask(&Request::Job(job))
+    }
+
+    pub fn sweep(&self, sweep: &Sweep) -> Result<Swept> {
+        self.ask(&Request::Sweep(sweep))
+    }
+
+    fn ask<T: DeserializeOwned>(&self, request: &Request<&Job, &Sweep>) -> Result<T> {
         check_interrupt()?;
         let idle = self.idle.lock().unwrap().pop();
         let warden = idle.map_or_else(|| self.start_warden(), Ok)?;
-        let report = warden.ask(job)?;
+        let report = warden.ask(request)?;
         self.idle.lock().unwrap().push(warden);
         Ok(report)
     }

@@ -41,6 +41,13 @@ pub struct Means {
     pub tracing: bool,
 }
 
+/// Every later message. The sender borrows what the warden then owns.
+#[derive(Serialize, Deserialize)]
+pub enum Request<J, S> {
+    Job(J),
+    Sweep(S),
+}
+
 /// One command, run once or many times.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Job {

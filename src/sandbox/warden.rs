@@ -2,9 +2,10 @@
 
 use super::confine::withheld;
 use super::jail::{self, Jail};
-use super::protocol::{Job, Setup, receive, send};
+use super::protocol::{Job, Request, Setup, receive, send};
 use super::runner::Runner;
 use super::scratch::Scratch;
+use super::sweep::Sweep;
 use super::sys;
 use crate::paths::as_path;
 use std::fs::File;
@@ -41,9 +42,12 @@ fn serve(in_namespaces: bool) -> io::Result<()> {
         Err(error) => return send(&socket, &Err::<(), _>(format!("cannot set up a sandbox: {error}"))),
     };
     send(&socket, &Ok::<_, String>(runner.means()))?;
+    let failed = |error| format!("the sandbox failed: {error}");
     loop {
-        let report = runner.run(&receive::<Job>(&socket)?);
-        send(&socket, &report.map_err(|error| format!("the sandbox failed: {error}")))?;
+        match receive::<Request<Job, Sweep>>(&socket)? {
+            Request::Job(job) => send(&socket, &runner.run(&job).map_err(failed))?,
+            Request::Sweep(sweep) => send(&socket, &runner.sweep(&sweep).map_err(failed))?,
+        }
     }
 }
 

@@ -10,7 +10,7 @@ pub use oracle::{Behaviour, Oracle};
 use crate::bounds::TESTS;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::manifest::{Subject, Suite, SuiteKind, hint};
+use crate::manifest::{Compared, Subject, Suite, SuiteKind, hint};
 use crate::sandbox::{self, Job, Launch, Run};
 use crate::store::Inputs;
 use crate::toolchain;
@@ -51,7 +51,7 @@ impl Test {
     }
 
     pub fn job(&self, runs: Vec<Run>) -> Job {
-        Job { launch: self.launch.clone(), runs, digest_files: self.oracle.compares_files(), ..Job::default() }
+        Job { launch: self.launch.clone(), runs, digest_files: self.oracle.compares(Compared::Files), ..Job::default() }
     }
 }
 

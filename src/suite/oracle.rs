@@ -4,7 +4,7 @@ use crate::compile::Control;
 use crate::digest::Digest;
 use crate::manifest::Compared;
 use crate::model::Verdict;
-use crate::sandbox::{Ending, Outcome};
+use crate::sandbox::{End, Ending, Outcome};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -25,8 +25,26 @@ pub struct Behaviour {
 }
 
 impl Oracle {
-    pub fn compares_files(&self) -> bool {
-        matches!(self, Oracle::SameAsOriginal(parts) if parts.contains(&Compared::Files))
+    pub fn compares(&self, part: Compared) -> bool {
+        match self {
+            Oracle::SameAsOriginal(parts) => parts.contains(&part),
+            Oracle::ExitsZero => part == Compared::Exit,
+        }
+    }
+
+    /// Nothing if the resident run was declined.
+    pub fn judge_end(&self, original: &Behaviour, end: End) -> Option<Verdict> {
+        Some(match end {
+            End::Declined => return None,
+            End::Hangs => Verdict::Hang,
+            End::OtherStdout => Verdict::OtherStdout,
+            End::OtherStderr => Verdict::OtherStderr,
+            End::Signal(_) => Verdict::Crash,
+            End::Exit(status) if i32::from(status) != original.status && self.compares(Compared::Exit) => {
+                Verdict::OtherExit
+            }
+            End::Exit(_) => Verdict::Survived,
+        })
     }
 
     /// Nothing if the test fails on the original.

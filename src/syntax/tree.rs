@@ -283,6 +283,34 @@ impl Tree {
         self.ancestors(id).find(is_top).unwrap_or(id)
     }
 
+    /// Whether the node is the condition of an `if`, a loop or `?:`.
+    pub fn is_condition(&self, id: NodeId) -> bool {
+        self[id].role == Role::Condition
+            || self.parent(id).is_some_and(|parent| parent.kind == Kind::Conditional && parent.children[0] == id)
+    }
+
+    /// Whether all that matters of the node's value is whether it is zero.
+    pub fn is_tested(&self, id: NodeId) -> bool {
+        self.is_condition(id)
+            || self[id].parent.is_some_and(|parent| match self[parent].kind {
+                Kind::Binary(BinaryOp::And | BinaryOp::Or) | Kind::Unary(UnaryOp::Not) => true,
+                Kind::Parentheses => self.is_tested(parent),
+                _ => false,
+            })
+    }
+
+    /// Whether evaluating the node twice is the same as evaluating it once.
+    pub fn is_pure(&self, id: NodeId) -> bool {
+        let node = &self[id];
+        let is_harmless = match node.kind {
+            _ if node.ty.is_volatile => false,
+            Kind::Macro { .. } if node.value.is_some() => return true,
+            Kind::Assign(_) | Kind::Unary(UnaryOp::Step { .. }) | Kind::Call { .. } | Kind::OtherExpression => false,
+            _ => true,
+        };
+        is_harmless && node.children.iter().all(|&child| self.is_pure(child))
+    }
+
     /// The constant expression that the node is part of.
     pub fn constant_around(&self, id: NodeId) -> Option<NodeId> {
         self.ancestors(id).find(|&id| self[id].role.is_constant())

@@ -7,21 +7,34 @@
 extern struct __mutmake_control {
     const unsigned *on;  /* the slot of the active mutant, or 0 */
     long long *fuel;     /* steps left */
-    unsigned char *hits; /* one flag for each probe */
+    unsigned char *hits; /* one flag for each probe, or for each function */
+    void (*pause)(void); /* ends the run, or gives it more fuel */
 } __mutmake;
 #define __mutmake_on *__mutmake.on
 
 extern int __mutmake_hit_if(int probe, int wanted, int truth);
-extern void __mutmake_hang(void) __attribute__((__noreturn__));
+
 extern void __mutmake_sentinel(void) __attribute__((__noreturn__));
 
 enum { __mutmake_deleted }; /* stands for a statement that a mutant lacks */
 
 /* `syntax/clang/outline` knows these two by how they start. */
-#define __MUTMAKE_STEP (--*__mutmake.fuel < 0 ? __mutmake_hang() : (void)0)
+#define __MUTMAKE_STEP (--*__mutmake.fuel < 0 ? __mutmake.pause() : (void)0)
 /* Slot 1 is no mutant: it shows that switching one on reaches the program's own code. */
-#define __MUTMAKE_ENTER (__mutmake_on == 1 ? __mutmake_sentinel() : __MUTMAKE_STEP)
+#define __MUTMAKE_ENTER(function) (__mutmake_on == 1 ? __mutmake_sentinel() : (__MUTMAKE_NOTE(function), __MUTMAKE_STEP))
 #define __MUTMAKE_HIT(probe) ((void)(__mutmake.hits[probe] = 1))
+/* Monitors keep their own results where the flags would be. */
+#ifdef __MUTMAKE_WITHOUT_FLAGS
+#define __MUTMAKE_NOTE(function) (void)0
+#else
+#define __MUTMAKE_NOTE __MUTMAKE_HIT
+#endif
+
+/* Observers of infection. They are off unless the slot is 0. */
+#define __MUTMAKE_OBSERVING (__mutmake_on == 0)
+#define __MUTMAKE_CANNOT_DIVIDE(left, right) (right == 0 || (right == -1 && left < -2147483647))
+#define __MUTMAKE_OTHER_REAL(one, other) \
+    ((one) != (other) || __builtin_copysign(1, (double)(one)) != __builtin_copysign(1, (double)(other)))
 
 /* At the end of a function that owes a value: leaves one that valgrind knows to be undefined. */
 #define __MUTMAKE_NO_VALUE { volatile long __mutmake_unset; __asm__ __volatile__("" : : "r"(__mutmake_unset)); }

@@ -16,16 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The control file, as `control.rs` writes and reads it. */
-struct control {
-    long long fuel;
-    uint32_t slot;
-    uint32_t event;
-    unsigned char hits[];
-};
-
 enum { NO_CONTROL_STATUS = 125, SCRUBBED_STACK = 40 << 10 };
-enum event { ATTACHED = 1, HUNG = 2, SENTINEL = 4 };
+
 
 /* A page of its own among the program's constants, which is read-only once it is filled. Among the
    variables, a mutant that runs off its array could switch itself off or stop the count of steps. */
@@ -37,7 +29,7 @@ enum event { ATTACHED = 1, HUNG = 2, SENTINEL = 4 };
 __attribute__((section(".data.rel.ro"), aligned(OWN_PAGE))) static union {
     struct __mutmake_control parts;
     char page[OWN_PAGE];
-} sealed = {{NULL, NULL, NULL}};
+} sealed = {{NULL, NULL, NULL, NULL}};
 extern struct __mutmake_control __mutmake __attribute__((alias("sealed")));
 
 static struct control *control(void) {
@@ -51,9 +43,20 @@ extern int malloc_trim(size_t pad) __attribute__((weak));
 /* Only in a program that monitors watch. */
 extern void __mutmake_prepare(char *control, size_t size, void *spare) __attribute__((weak));
 
+#pragma weak __mutmake_reside
+
+/* A resident run may count on a program that imports no `syscall` not to drop its output. */
+static long system_call(long number, long first, long second, long third) {
+#if defined(__x86_64__) && defined(__LP64__)
+    return raw_call(number, first, second, third);
+#else
+    return syscall(number, first, second, third, 0);
+#endif
+}
+
 __attribute__((noreturn)) static void leave(int status) {
     for (;;) {
-        syscall(SYS_exit_group, status);
+        system_call(SYS_exit_group, status, 0, 0);
     }
 }
 
@@ -64,7 +67,7 @@ int __mutmake_hit_if(int probe, int wanted, int truth) {
     return truth;
 }
 
-void __mutmake_hang(void) {
+static void hang(void) {
     control()->event |= HUNG;
     leave(1);
 }
@@ -89,49 +92,56 @@ static const char *control_path(void) {
     return "/tmp/mutmake/control";
 }
 
+static void attach_to(struct control *mapped, void (*pause)(void)) {
+    if (system_call(SYS_mprotect, (long)&sealed, sizeof sealed, PROT_READ | PROT_WRITE) != 0) {
+        leave(NO_CONTROL_STATUS);
+    }
+    __mutmake = (struct __mutmake_control){&mapped->slot, &mapped->fuel, mapped->flags, pause};
+    system_call(SYS_mprotect, (long)&sealed, sizeof sealed, PROT_READ);
+}
+
 static void attach(void) {
-    long file = syscall(SYS_openat, AT_FDCWD, control_path(), O_RDWR);
-    long size = syscall(SYS_lseek, file, 0, SEEK_END);
+    long file = system_call(SYS_openat, AT_FDCWD, (long)control_path(), O_RDWR);
+    long size = system_call(SYS_lseek, file, 0, SEEK_END);
     if (file < 0 || size < (long)sizeof(struct control)) {
         leave(NO_CONTROL_STATUS);
     }
     struct control *mapped = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, (int)file, 0);
-    if (mapped == MAP_FAILED || syscall(SYS_mprotect, &sealed, sizeof sealed, PROT_READ | PROT_WRITE) != 0) {
+    if (mapped == MAP_FAILED) {
         leave(NO_CONTROL_STATUS);
     }
-    syscall(SYS_close, file);
-    __mutmake = (struct __mutmake_control){&mapped->slot, &mapped->fuel, mapped->hits};
-    syscall(SYS_mprotect, &sealed, sizeof sealed, PROT_READ);
+    system_call(SYS_close, file, 0, 0);
+    attach_to(mapped, hang);
     if (__mutmake_prepare != NULL) {
-        __mutmake_prepare((char *)mapped, (size_t)size, mapped->hits);
+        __mutmake_prepare((char *)mapped, (size_t)size, mapped->flags);
     }
 }
 
 /* Returns in each child, and never in the server. */
 static void serve(void) {
-    syscall(SYS_prctl, PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+    system_call(SYS_prctl, PR_SET_CHILD_SUBREAPER, 1, 0);
     if (malloc_trim != NULL) {
         malloc_trim(0);
     }
     char request = BY_FORKING;
-    int asked = syscall(SYS_read, SERVER_FD, &request, 1) == 1;
+    int asked = system_call(SYS_read, SERVER_FD, (long)&request, 1) == 1;
     if (asked && request == BY_REWINDING && serve_by_rewinding()) {
         return;
     }
     while (asked) {
         pid_t child = _Fork != NULL ? _Fork() : fork();
         if (child == 0) {
-            syscall(SYS_close, SERVER_FD);
-            syscall(SYS_setpgid, 0, 0);
+            system_call(SYS_close, SERVER_FD, 0, 0);
+            system_call(SYS_setpgid, 0, 0, 0);
             return;
         }
         struct reply reply = {0, 0};
-        if (child < 0 || syscall(SYS_wait4, child, &reply.status, 0, NULL) != child) {
+        if (child < 0 || system_call(SYS_wait4, child, (long)&reply.status, 0) != child) {
             break;
         }
-        reply.stragglers = syscall(SYS_wait4, -1, NULL, WNOHANG, NULL) >= 0;
-        syscall(SYS_write, SERVER_FD, &reply, sizeof reply);
-        asked = syscall(SYS_read, SERVER_FD, &request, 1) == 1;
+        reply.stragglers = system_call(SYS_wait4, -1, 0, WNOHANG) >= 0;
+        system_call(SYS_write, SERVER_FD, (long)&reply, sizeof reply);
+        asked = system_call(SYS_read, SERVER_FD, (long)&request, 1) == 1;
     }
     leave(0);
 }
@@ -145,16 +155,29 @@ __attribute__((noinline)) static void scrub_stack(size_t bytes) {
     }
 }
 
-static void start(void) {
+__attribute__((noinline)) static void start_process(void) {
     int saved_errno = errno;
+    if (system_call(SYS_lseek, SERVER_FD, 0, SEEK_SET) == 0) {
+        if (__mutmake_reside != NULL) {
+            __mutmake_reside(__environ, attach_to);
+        }
+        leave(0);
+    }
     attach();
     scrub_stack(SCRUBBED_STACK);
-    if (syscall(SYS_fcntl, SERVER_FD, F_GETFD) >= 0) {
+    if (system_call(SYS_fcntl, SERVER_FD, F_GETFD, 0) >= 0) {
         serve();
     }
     scrub_stack(SCRUBBED_STACK / 40);
     control()->event |= ATTACHED;
     errno = saved_errno;
+}
+
+/* Every resident run comes by here again. */
+static void start(void) {
+    if (*(const unsigned *volatile *)&__mutmake.on == NULL) {
+        start_process();
+    }
 }
 
 /* Sorts before every constructor of the program, whatever its priority. */

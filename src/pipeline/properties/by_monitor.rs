@@ -123,8 +123,7 @@ impl Watch<'_> {
 
     /// The versions whose runs of a test may differ from the original's, and the original.
     fn needed(&self, entrant: &Entrant) -> FixedBitSet {
-        let reached =
-            self.verifier.programs.filter(|_| !self.verifier.plain).map(|programs| programs.reached_by(entrant));
+        let reached = (!self.verifier.plain).then_some(&entrant.standing.value.reach.reached);
         let is_needed = |version| !matches!((version, &reached), (Version::Row(row), Some(reached)) if !reached[row]);
         let mut needed = FixedBitSet::with_capacity(self.versions.len());
         needed.extend((0..self.versions.len()).filter(|&position| is_needed(self.versions[position])));
@@ -204,7 +203,9 @@ impl Watch<'_> {
         bench.begin("runs under the monitors", to_run.iter().map(|(_, versions)| versions.len()).sum());
         let keys: Vec<Digest> = watched.iter().map(|&index| self.keys[index]).collect();
         let work = |&(entrant, versions): &(&Entrant, &[Version])| {
-            self.watch(entrant, versions, &keys, &builds).inspect(|_| bench.advance(versions.len()))
+            self.watch(entrant, versions, &keys, &builds)
+                .inspect(|_| bench.advance(versions.len()))
+                .map(|item| vec![item])
         };
         work_through(ledger, &Vec::from_iter(pieces), work, |item| self.note(item))
     }

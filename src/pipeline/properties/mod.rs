@@ -127,8 +127,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn schemata(&self) -> Variant {
-        let rows = self.programs.and_then(|it| it.schemata.as_ref()).into_iter().flat_map(|it| &it.rows);
-        self.instrumenter.schemata(&Vec::from_iter(rows.copied()), false)
+        let rows = self.programs.and_then(|it| it.schemata.as_ref()).into_iter().flat_map(|it| it.rows.ones());
+        self.instrumenter.schemata(&Vec::from_iter(rows), false)
     }
 }
 

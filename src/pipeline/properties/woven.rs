@@ -2,7 +2,7 @@
 
 use super::ground::Ground;
 use super::{Verifier, Version};
-use crate::compile::{Control, Variant};
+use crate::compile::{Control, ORIGINAL_SLOT, Variant};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Made, Name};
@@ -86,10 +86,11 @@ impl Verifier<'_> {
     ) -> Run {
         let (standing, subject) = (&entrant.standing.value, self.bench.subject);
         let control = match version {
-            Version::Row(row) => Control::mutant(row, standing.step_limit(subject)),
-            _ => Control::original(0),
+            Version::Row(row) => Control::mutant(row, standing.step_limit(subject), 0),
+            _ => Control::unlimited(ORIGINAL_SLOT, 0),
         };
-        let start = standing.switching.filter(|_| vehicle == Vehicle::Schemata).map_or(Start::Afresh, |it| it.start);
+        let start =
+            standing.switching.as_ref().filter(|_| vehicle == Vehicle::Schemata).map_or(Start::Afresh, |it| it.start);
         let limits = standing.limits_of_mutant(subject);
         let limits = Limits { cpu: limits.cpu + standing.slowest * SLOWDOWN, ..limits };
         Run { program: Some(woven.program), control: monitor::with_room(control, logs), start, limits }

@@ -1,5 +1,7 @@
 //! Carries out a job's runs, each in a fresh process or forked from a waiting program.
 
+mod resident;
+
 use super::confine::Spawner;
 use super::control::{Control, Stream};
 use super::processes::{self, Watch};
@@ -87,17 +89,21 @@ impl<'a> Runner<'a> {
         self.control.append(&job.appendix)?;
         let outcomes = job.runs.iter().map(|run| self.run_once(job, run, &mut seen)).collect::<io::Result<_>>();
         self.end_processes();
-        // We open these ourselves, unseen by the tracer.
-        seen.paths.extend(self.stdin_path(&job.launch).map(|path| (path.into(), super::Depth::Lookup)));
+        let bin = self.scratch.root.join("bin");
+        let used_program = seen.incomplete || seen.paths.iter().any(|(path, _)| Path::new(path).starts_with(&bin));
+        Ok(Report { outcomes: outcomes?, accesses: self.accesses(seen, Some(&job.launch)), used_program })
+    }
+
+    fn accesses(&self, mut seen: Trace, launch: Option<&Launch>) -> Vec<Access> {
+        // We open standard input ourselves, unseen by the tracer.
+        seen.paths.extend(launch.and_then(|it| self.stdin_path(it)).map(|path| (path.into(), super::Depth::Lookup)));
         let mut accesses: BTreeSet<Access> =
             seen.paths.iter().flat_map(|(path, depth)| self.scratch.accesses(Path::new(path), *depth)).collect();
         if seen.incomplete {
             accesses.retain(|access| access.place == Place::Host);
             accesses.insert(Access::whole_tree());
         }
-        let bin = self.scratch.root.join("bin");
-        let used_program = seen.incomplete || seen.paths.iter().any(|(path, _)| Path::new(path).starts_with(&bin));
-        Ok(Report { outcomes: outcomes?, accesses: accesses.into_iter().collect(), used_program })
+        accesses.into_iter().collect()
     }
 
     fn run_once(&mut self, job: &Job, run: &Run, seen: &mut Trace) -> io::Result<Outcome> {
@@ -119,7 +125,7 @@ impl<'a> Runner<'a> {
                     self.clean_up(job, seen)?;
                     self.control.set(&run.control)?;
                 }
-                (Start::Afresh, self.start_afresh(&job.launch, run.limits)?)
+                (Start::Afresh, self.run_process(&job.launch, run.limits, run.limits, None)?)
             }
         };
         let collected = job.collect.as_ref().and_then(|path| fs::read(self.in_tree(path)).ok());
@@ -142,6 +148,7 @@ impl<'a> Runner<'a> {
             }
         }
         seen.incomplete |= incomplete;
+        seen.may_have_written |= trace.as_ref().is_some_and(|trace| trace.may_have_written);
         seen.paths.extend(trace.into_iter().flat_map(|trace| trace.paths));
         Ok((self.stdout.take(job.keep_output)?, self.stderr.take(job.keep_output)?, files))
     }
@@ -161,9 +168,16 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    fn start_afresh(&mut self, launch: &Launch, limits: Limits) -> io::Result<Finish> {
+    /// The kernel enforces `limits`, and we `watched`.
+    fn run_process(
+        &mut self,
+        launch: &Launch,
+        limits: Limits,
+        watched: Limits,
+        plan: Option<OwnedFd>,
+    ) -> io::Result<Finish> {
         self.end_processes();
-        let pid = match self.start(launch, limits, None) {
+        let pid = match self.start(launch, limits, plan) {
             Ok((pid, _)) => pid,
             Err(error) if is_the_jobs_own(&error) => {
                 return Ok(Finish {
@@ -174,7 +188,7 @@ impl<'a> Runner<'a> {
             }
             Err(error) => return Err(error),
         };
-        let (passed, blocked) = self.watch(limits).wait_for(pidfd_open(pid, PidfdFlags::empty())?.as_fd())?;
+        let (passed, blocked) = self.watch(watched).wait_for(pidfd_open(pid, PidfdFlags::empty())?.as_fd())?;
         let (ending, cpu) = match passed {
             Some(ending) => (ending, Duration::ZERO),
             None => sys::wait_with_usage(pid).map(|(status, cpu)| (ending_of(status), cpu))?,
