@@ -69,8 +69,10 @@ fn update(context: &Context, run: &Run) -> Result<u8> {
         .collect();
     shortfalls.iter().for_each(|shortfall| complain(shortfall));
     let subject = |Update { summary, cells }: &Update| json!({ "score": summary.score, "mutants": summary.mutants, "tests": summary.tests, "properties": summary.properties, "undecided_cells": summary.undecided_cells, "cells": cells, "warnings": summary.warnings });
+    let [resident, in_processes] = [&study.resident_runs, &study.process_runs].map(|runs| runs.load(Ordering::Relaxed));
+    let runs = json!({ "resident": resident, "in_processes": in_processes });
     context.console.answer(
-        || json!({ "compiles": compiles, "cells": cells, "score": whole.score, "subjects": outcomes.to_json(subject) }),
+        || json!({ "compiles": compiles, "cells": cells, "runs": runs, "score": whole.score, "subjects": outcomes.to_json(subject) }),
     );
     Ok(outcomes.exit_status(!shortfalls.is_empty()))
 }

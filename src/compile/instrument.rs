@@ -3,6 +3,7 @@
 //! All of them only *insert* text, and keep `__LINE__` as it was.
 
 use super::builder::{Flavour, Variant};
+use super::bypass::bypasses;
 use super::control::slot_of;
 use super::infection::{Infection, Observers};
 use super::placement::{Host, Probe, takes_prefix};
@@ -17,6 +18,16 @@ pub struct Instrumenter<'a> {
     rows: &'a [Row],
     /// For each file.
     steps: Vec<Vec<Wrap>>,
+}
+
+/// How a schemata is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Simple,
+    /// With bypasses.
+    Quick,
+    /// Each copy names its row, and line numbers are physical.
+    Marked,
 }
 
 /// The original with probes of coverage and observers of infection.
@@ -116,13 +127,21 @@ impl<'a> Instrumenter<'a> {
         Probed { variant: self.variant(&wraps, None), probes: numbers.len(), probe_of, infection_of }
     }
 
-    /// All these rows in one program. With `marked`, each copy names its row and line numbers are physical.
-    pub fn schemata(&self, rows: &[usize], marked: bool) -> Variant {
+    /// All these rows in one program.
+    pub fn schemata(&self, rows: &[usize], form: Form) -> Variant {
+        let marked = form == Form::Marked;
         let mut hosted: BTreeMap<(usize, usize, Host), Vec<usize>> = BTreeMap::new();
         for (row, host) in rows.iter().filter_map(|&row| Some((row, self.host(row)?))) {
             hosted.entry((self.rows[row].file, self.rows[row].tree, host)).or_default().push(row);
         }
         let mut wraps = self.steps.clone();
+        let hosts = Vec::from_iter(hosted.iter().filter(|_| form == Form::Quick));
+        for hosts in hosts.chunk_by(|(one, _), (other, _)| (one.0, one.1) == (other.0, other.1)) {
+            let &(file, tree, _) = hosts[0].0;
+            let (text, tree) = (&self.files[file].text, &self.files[file].declarations[tree]);
+            let hosts = hosts.iter().map(|((.., host), rows)| (tree[host.node()].span, rows[0], rows[rows.len() - 1]));
+            wraps[file].extend(bypasses(tree, text, &self.steps[file], &Vec::from_iter(hosts)));
+        }
         for (&(file, tree, host), rows) in &hosted {
             let node = &self.files[file].declarations[tree][host.node()];
             let line = |row: Option<usize>| match (marked, row) {

@@ -1,7 +1,7 @@
 //! Builds all switchable mutants into one program, leaving out those that keep it from building.
 
 use super::builder::{Builder, Variant, digest_without_layout};
-use super::instrument::{Instrumenter, ROW_MARK};
+use super::instrument::{Form, Instrumenter, ROW_MARK};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Name, Recipe};
@@ -27,17 +27,22 @@ impl Schemata {
     pub fn build(builder: &Builder, instrumenter: &Instrumenter, name: &str) -> Result<Result<Schemata, String>> {
         let repeatable = !builder.units.iter().any(|unit| unit.counts_expansions);
         let mut rows = if repeatable { instrumenter.switchable() } else { Vec::new() };
-        let all = instrumenter.schemata(&rows, false);
+        // Bypasses only make runs quicker.
+        let form = if repeatable && !builder.compiler.subject.suites.is_empty() { Form::Quick } else { Form::Simple };
+        let all = instrumenter.schemata(&rows, form);
         let mut build = builder.program(name, &all)?;
         if build.is_err() {
-            if let Err(messages) = builder.program(name, &instrumenter.schemata(&[], false))? {
+            if let Err(messages) = builder.program(name, &instrumenter.schemata(&[], Form::Simple))? {
                 return Ok(Err(messages));
             }
             let sources: Vec<Digest> = all.files.iter().map(|(_, text)| digest_without_layout(text)).collect();
             let recipe = Recipe::new("fit the schemata", 1).including(&builder.recipe()).with("the mutants", &sources);
             let search = Search { builder, instrumenter, name };
             rows = builder.compiler.make.task(Name::Member(name), recipe, || Ok(search.fitting(rows)?.into()))?;
-            build = builder.program(name, &instrumenter.schemata(&rows, false))?;
+            build = builder.program(name, &instrumenter.schemata(&rows, form))?;
+        }
+        if build.is_err() {
+            build = builder.program(name, &instrumenter.schemata(&rows, Form::Simple))?;
         }
         Ok(build.map(|program| Schemata { program, rows: rows.into_iter().collect() }))
     }
@@ -47,7 +52,7 @@ impl Search<'_> {
     /// Drops the rows that the compiler's messages point at; where they point at none, halves.
     fn fitting(&self, mut rows: Vec<usize>) -> Result<Vec<usize>> {
         while !rows.is_empty() {
-            let variant = self.instrumenter.schemata(&rows, true);
+            let variant = self.instrumenter.schemata(&rows, Form::Marked);
             let Err(messages) = self.builder.program(self.name, &variant)? else { break };
             let (blamed, before) = (blamed_rows(&variant, &messages), rows.len());
             rows.retain(|row| !blamed.contains(row));

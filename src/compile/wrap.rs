@@ -37,3 +37,13 @@ pub fn render(text: &[u8], wraps: &[Wrap], edit: Option<&Edit>) -> Vec<u8> {
     edits.sort_by_key(|edit| edit.span.start);
     apply_edits(text, Span::new(0, text.len() as u32), &edits)
 }
+
+/// A stretch of the text, with the insertions that lie strictly inside it.
+pub fn render_within(text: &[u8], span: Span, wraps: &[Wrap]) -> Vec<u8> {
+    let moved = |wrap: &Wrap| {
+        let own = Span::new(wrap.span.start - span.start, wrap.span.end - span.start);
+        Wrap { span: own, ..wrap.clone() }
+    };
+    let inside = wraps.iter().filter(|wrap| span.start < wrap.span.start && wrap.span.start < span.end);
+    render(&text[span.range()], &Vec::from_iter(inside.map(moved)), None)
+}

@@ -97,9 +97,10 @@ subject_keys! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Equivalence {
     Compiler,
+    WholeFile,
     Off,
 }
 

@@ -13,7 +13,7 @@ pub enum Verdict {
     OtherExit,
     OtherFiles,
     Crash,
-    /// Past the step limit.
+    /// Past the step limit, or proved never to end.
     Hang,
     OutOfCpu,
     Blocked,
@@ -68,7 +68,7 @@ impl Verdict {
             OtherExit => "killed: other exit status",
             OtherFiles => "killed: other files",
             Crash => "killed: crashed",
-            Hang => "killed: past the step limit",
+            Hang => "killed: endless or past the step limit",
             OutOfCpu => "killed: past the CPU limit",
             Blocked => "killed: blocked",
             Exhausted => "killed: past the limit on memory, output or processes",
@@ -93,6 +93,12 @@ impl Column {
     pub fn set(&mut self, row: usize, verdict: Verdict) {
         let shift = row % 2 * 4;
         self.0[row / 2] = self.0[row / 2] & !(0xf << shift) | (verdict as u8) << shift;
+    }
+
+    /// A column of these rows, in this order.
+    pub fn select(&self, rows: &[usize]) -> Column {
+        let code = |&row: &usize| self.0[row / 2] >> (row % 2 * 4) & 0xf;
+        Column(rows.chunks(2).map(|pair| code(&pair[0]) | pair.get(1).map_or(0, code) << 4).collect())
     }
 
     pub fn undecided_rows(&self, rows: usize) -> FixedBitSet {

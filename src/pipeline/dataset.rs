@@ -2,9 +2,7 @@
 
 use super::matrix::Finished;
 use crate::error::Result;
-use crate::model::{
-    Column, Dataset, Detector, DetectorRecord, Kind, MutantRecord, MutantResult, Patch, Status, spelling,
-};
+use crate::model::{Dataset, Detector, DetectorRecord, Kind, MutantRecord, MutantResult, Patch, Status, spelling};
 use crate::text;
 use bstr::ByteSlice;
 use fixedbitset::FixedBitSet;
@@ -77,16 +75,11 @@ fn place_in(source: &[u8], line_starts: &[usize], offset: usize) -> (u32, u32) {
 
 fn detector_record(detector: &Detector, rows: &[usize]) -> DetectorRecord {
     let is_property = detector.kind != Kind::Test;
-    let (mut verdicts, mut kills) = (Column::undecided(rows.len()), FixedBitSet::with_capacity(rows.len()));
-    let mut reaches = if is_property { FixedBitSet::new() } else { kills.clone() };
-    for (position, &row) in rows.iter().enumerate() {
-        let verdict = detector.verdicts.get(row);
-        verdicts.set(position, verdict);
-        kills.set(position, verdict.is_kill());
-        if detector.reach.reached.contains(row) {
-            reaches.insert(position);
-        }
-    }
+    let verdicts = detector.verdicts.select(rows);
+    let has_reached =
+        |block: &[usize]| block.iter().rfold(0, |bits, &row| bits << 1 | usize::from(detector.reach.reached[row]));
+    let reached = rows.chunks(usize::BITS as usize).map(has_reached);
+    let reaches = FixedBitSet::with_capacity_and_blocks(if is_property { 0 } else { rows.len() }, reached);
     DetectorRecord {
         id: detector.id.clone(),
         key: detector.key.clone(),
@@ -96,7 +89,7 @@ fn detector_record(detector: &Detector, rows: &[usize]) -> DetectorRecord {
         pattern: if let Kind::Property { pattern, .. } = detector.kind { pattern.as_ref().map(spelling) } else { None },
         baseline: detector.baseline.name(),
         cost: detector.cost.as_secs_f64(),
-        kills,
+        kills: verdicts.killed_rows(rows.len()),
         reaches,
         undecided: FixedBitSet::new(),
         verdicts: Some(verdicts),

@@ -149,14 +149,15 @@ impl Bench<'_> {
         };
         let mut detectors: Vec<Detector> = tests.iter().zip(entrants).zip(baselines).map(detector).collect();
         detectors.par_extend(checked.par_iter().map(|it| property_column(it, rows)));
+        let usable = tests.iter().zip(&detectors).filter(|(_, detector)| detector.baseline.is_usable());
+        let met = Vec::from_iter(usable.filter_map(|(test, _)| faults.cells.get(&test.key)));
         let fault = |built @ (fault, program): &(Fault, Digest)| {
-            let usable = tests.iter().zip(&detectors).filter(|(_, detector)| detector.baseline.is_usable());
-            let by_tests = usable.map(|(test, _)| faults.cells[&test.key].verdicts[program]);
+            let by_tests = met.iter().map(|cells| cells.verdicts[program]);
             let by_properties =
                 checked.iter().filter(|it| it.is_usable()).map(|it| it.verdict(Version::of_fault(built)));
             FaultResult { name: fault.name.clone(), verdicts: by_tests.chain(by_properties).collect() }
         };
-        let faults = faults.built.iter().map(fault).collect();
+        let faults = faults.built.par_iter().map(fault).collect();
         let columns: Vec<&Detector> = detectors.iter().filter(|detector| detector.baseline.is_usable()).collect();
         if columns.is_empty() {
             let reasons =

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// How often the plain original runs again, to show whether a test is flaky: more where that is quick.
-const REPEATS: RangeInclusive<usize> = 1..=12;
+const REPEATS: RangeInclusive<usize> = 2..=12;
 /// A later run shows what is not put back, such as the offset of a file that a server holds open.
 const SWITCHING_TRIAL: [u32; 3] = [ORIGINAL_SLOT, SENTINEL_SLOT, ORIGINAL_SLOT];
 /// The observers of infection are given up if they make a run this many times slower.
@@ -98,12 +98,11 @@ impl<'a> Measuring<'a> {
         let affordable = spare_time.div_duration_f64(first.cpu + first.blocked) as usize;
         let repeats = affordable.clamp(*REPEATS.start(), *REPEATS.end());
         if test.oracle.learn(&first).is_none() {
-            it.standing.baseline = it.confirm_failure(&first, repeats + 1)?;
-        } else if !it.repeats_itself(repeats)? {
-            it.standing.baseline = Baseline::Flaky;
+            it.standing.baseline = it.confirm_failure(&first, repeats)?;
         } else if programs.schemata.is_some() && test.starts_the_program() {
-            it.is_waiting = true;
-        } else {
+            // The resident runs will be its repeats.
+            it.is_waiting = it.repeats_itself(affordable.min(repeats))?;
+        } else if it.repeats_itself(repeats)? {
             it.try_the_instruments()?;
         }
         Ok(it)
@@ -120,10 +119,14 @@ impl<'a> Measuring<'a> {
         Ok(if sometimes_passes { Baseline::Flaky } else { Baseline::Fail(failure(first)) })
     }
 
+    /// Marks the test as flaky if not.
     fn repeats_itself(&mut self, repeats: usize) -> Result<bool> {
-        let again = self.run(vec![self.original.clone(); repeats])?;
+        let again = if repeats > 0 { self.run(vec![self.original.clone(); repeats])? } else { Vec::new() };
         self.standing.cost = again.iter().map(|run| run.cpu).fold(self.standing.cost, Duration::min);
-        Ok(again.iter().all(|run| self.agrees(run)))
+        if !again.iter().all(|run| self.agrees(run)) {
+            self.standing.baseline = Baseline::Flaky;
+        }
+        Ok(self.standing.baseline == Baseline::Pass)
     }
 
     fn take_resident_runs(&mut self, switched: &[Outcome], probed: Option<&[Outcome]>) {
@@ -149,8 +152,8 @@ impl<'a> Measuring<'a> {
         if self.standing.switching.is_none() {
             self.try_switching()?;
         }
-        if self.has_differed && !self.repeats_itself(*REPEATS.end())? {
-            self.standing.baseline = Baseline::Flaky;
+        if self.has_differed {
+            self.repeats_itself(*REPEATS.end())?;
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod cells;
 mod checkup;
 mod dataset;
 mod diagnosis;
+mod equivalence;
 mod faults;
 mod inspect;
 mod matrix;
@@ -70,6 +71,9 @@ pub struct Study<'a> {
     pub results: ResultsFolder,
     /// How many commands of a compiler have been started.
     pub compiles: AtomicU64,
+    /// How many runs of tests on mutants and faults were resident, and how many took a process.
+    pub resident_runs: AtomicU64,
+    pub process_runs: AtomicU64,
     reference: bool,
     retry: bool,
     observer: &'a dyn Observer,
@@ -94,6 +98,8 @@ impl<'a> Study<'a> {
             experiment,
             results,
             compiles,
+            resident_runs: AtomicU64::new(0),
+            process_runs: AtomicU64::new(0),
             reference: options.reference,
             retry: options.retry,
             observer,

@@ -14,6 +14,7 @@ use crate::model::Verdict;
 use crate::sandbox::{Outcome, Pass, Stay, Sweep, Swept, Treatment, Visit};
 use crate::suite::Test;
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 const STREAMS: [Compared; 2] = [Compared::Stdout, Compared::Stderr];
@@ -111,6 +112,7 @@ pub fn judge(
     for (&guest, accesses) in guests.iter().zip(swept.accesses) {
         trials[guest].note(accesses.iter().chain(&swept.common_accesses));
     }
+    bench.study.resident_runs.fetch_add(verdicts.iter().flatten().flatten().count() as u64, Ordering::Relaxed);
     Ok(verdicts)
 }
 

@@ -68,9 +68,13 @@ impl Study<'_> {
             let (seal, is_complete) = bench.all_stages(&mut cells, |finished| {
                 let matrix = &finished.matrix;
                 let write = |&table: &Table| Ok((table, self.results.write_table(&subject.name, table, matrix)?));
-                let tables = Table::ALL.par_iter().map(write).collect::<Result<_>>()?;
                 let (inputs, summary) = (bench.make.inputs, Summary::of(matrix, self.reference, bench.warnings()));
-                timed("keep the dataset", || self.keep_dataset(subject, &finished.dataset(summary.undecided_cells)?))?;
+                let keep = || self.keep_dataset(subject, &finished.dataset(summary.undecided_cells)?);
+                let (kept, tables) = rayon::join(
+                    || timed("keep the dataset", keep),
+                    || Table::ALL.par_iter().with_max_len(1).map(write).collect::<Result<_>>(),
+                );
+                let tables = kept.and(tables)?;
                 let dataset = self.dataset_stamp(subject);
                 let seal =
                     Seal { key: key(&inputs.snapshot), host_reads: inputs.host_reads(), tables, dataset, summary };

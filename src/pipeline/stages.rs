@@ -67,7 +67,7 @@ pub fn declare(
         }
         last.push(verify(&property.set));
     }
-    if subject.equivalence == Equivalence::Compiler {
+    if subject.equivalence != Equivalence::Off {
         make.declare(EQUIVALENCE, &last);
         last = vec![EQUIVALENCE.to_owned()];
     }

@@ -1,14 +1,15 @@
 //! Settles what became of each mutant: killed, equivalent, a duplicate, or a true survivor.
 
 use super::bench::Bench;
+use super::equivalence::{self, Code};
 use super::programs::Programs;
-use super::stages;
+
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::manifest::Equivalence;
+
 use crate::model::{Detector, Mutant, MutantResult, Status};
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// What makes two mutants duplicates.
@@ -36,11 +37,7 @@ pub fn settle(
         .filter(|mutant| !invalid.contains(&mutant.row) && !killed[mutant.row])
         .map(|mutant| (mutant.row, mutant))
         .collect();
-    let compiled = if bench.subject.equivalence == Equivalence::Compiler {
-        compare_code(bench, programs, &alive)?
-    } else {
-        HashMap::new()
-    };
+    let compiled = equivalence::compare_code(bench, programs, &alive)?;
     // A judgement is about a text, whichever operator's id it names.
     let declared: BTreeSet<usize> = sources
         .catalogue
@@ -85,37 +82,4 @@ pub fn settle(
         }
     }
     Ok(results)
-}
-
-enum Code {
-    Original,
-    Other(Digest),
-}
-
-fn compare_code(bench: &Bench, programs: &Programs, alive: &BTreeMap<usize, &Mutant>) -> Result<HashMap<usize, Code>> {
-    let sources = programs.sources;
-    let code = |file, changed| sources.builder.optimised_code(stages::EQUIVALENCE, file, changed);
-    bench.begin("comparing compiled code", alive.len());
-    let files: BTreeSet<_> = alive.values().map(|mutant| &mutant.file).collect();
-    let originals: HashMap<_, Option<Digest>> =
-        files.into_par_iter().map(|file| Ok((file, code(file, None)?))).collect::<Result<_>>()?;
-    let compare = |(&row, mutant): (&usize, &&Mutant)| {
-        let own = sources.builder.optimised_code(
-            stages::EQUIVALENCE,
-            &mutant.file,
-            Some(mutant.apply(&sources.file_of(mutant).text)),
-        )?;
-        bench.advance(1);
-        Ok(own.map(|own| {
-            (
-                row,
-                if Some(own) == originals[&mutant.file] {
-                    Code::Original
-                } else {
-                    Code::Other(Digest::of(&(&mutant.file, own)))
-                },
-            )
-        }))
-    };
-    alive.par_iter().map(compare).filter_map(Result::transpose).collect()
 }

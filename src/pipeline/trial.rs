@@ -11,6 +11,7 @@ use crate::sandbox::{Access, Ending, Job, Limits, Outcome, Run, Start};
 use crate::store::Read;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 /// A mutant may take this many times the original's steps or time, beyond a floor.
@@ -77,6 +78,7 @@ impl<'a> Trial<'a> {
     pub fn judge(&mut self, runs: &[Run], witness: &Run) -> Result<Vec<Verdict>> {
         let all: Vec<Run> = runs.chunks(WITNESS_EVERY).flat_map(|some| some.iter().chain([witness])).cloned().collect();
         let entrant = self.entrant;
+        self.bench.study.process_runs.fetch_add(runs.len() as u64, Ordering::Relaxed);
         let judge = |outcome: &Outcome| entrant.test.oracle.judge(&entrant.standing.value.behaviour, outcome);
         let outcomes = self.outcomes(all, &[])?;
         if let Some(switching) = &entrant.standing.value.switching {

@@ -60,8 +60,8 @@ impl<'a> Report<'a> {
     pub fn write(&self, folder: &ResultsFolder) -> Result<Vec<(String, Digest)>> {
         let (sheets, figures) = (self.sheets(), self.figures());
         let mut files: Vec<(String, Writer)> = vec![
-            ("results.sqlite".to_owned(), Box::new(|out| database::write(self, out))),
             ("mutation-report.json".to_owned(), Box::new(|out| elements::write(self, out))),
+            ("results.sqlite".to_owned(), Box::new(|out| database::write(self, out))),
             ("report.html".to_owned(), Box::new(|out| out.write_all(page::of(self, &sheets, &figures).as_bytes()))),
         ];
         for sheet in &sheets {
@@ -77,11 +77,10 @@ impl<'a> Report<'a> {
         for figure in &figures {
             files.push((format!("figures/{}.svg", figure.name), Box::new(|out| out.write_all(figure.svg.as_bytes()))));
         }
-        let written: Vec<(String, Digest)> = files
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|(path, write)| Ok((path.clone(), folder.write_file(&path, write)?)))
-            .collect::<Result<_>>()?;
+        // The first take longest, so they must not wait behind each other.
+        let write = |(path, write): (String, Writer)| Ok((path.clone(), folder.write_file(&path, write)?));
+        let mut written: Vec<(String, Digest)> = files.into_iter().par_bridge().map(write).collect::<Result<_>>()?;
+        written.sort();
         folder.list_reports(&Vec::from_iter(written.iter().map(|(path, _)| path.as_str()))).map(|()| written)
     }
 

@@ -12,6 +12,20 @@ pub struct SourceFile {
     pub path: BString,
     pub text: BString,
     pub declarations: Vec<Tree>,
+    /// Of the functions that it declares or defines.
+    pub heads: Vec<Head>,
+    /// What keeps state that only its unit can name: static variables, and functions that have some.
+    pub keepers_of_state: Vec<String>,
+}
+
+/// The start of a function's declaration.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Head {
+    pub name: String,
+    pub start: u32,
+    pub is_definition: bool,
+    /// The words `static`, `extern` and `inline` in it.
+    pub linkage: Vec<Span>,
 }
 
 /// A function, or anything else at the top of a file. The first node is its root.
@@ -57,7 +71,9 @@ pub enum Kind {
     Function {
         returns_value: bool,
     },
-    Variable,
+    Variable {
+        is_static: bool,
+    },
     Enum,
     Enumerator(Symbol),
     /// A struct, a field, a typedef and the like.

@@ -41,9 +41,11 @@ pub fn marker(test: u32) -> String {
 fn a_mutant_without_end_is_killed_on_both_paths() {
     let project = troubled("loop\nloop-unseen\nsleep\nrecurse\nprint\nallocate\nmultiply\n", "", "");
     assert_eq!(verdicts(&project, &[]), "1111111");
-    let ways =
-        ["past the step limit: pool/1", "past the CPU limit: pool/2", "blocked: pool/3", "output or processes: pool/5"];
-    project.mutmake(&["show", &project.mutant("1", "0")["id"]]).says(&ways);
+    let shows = |project: &Project, ways| project.mutmake(&["show", &project.mutant("1", "0")["id"]]).says(ways);
+    shows(&project, &["past the step limit: pool/1, pool/2", "blocked: pool/3", "standard output: pool/5"]);
+    let forked = troubled("loop\nloop-unseen\nprint\n", "residence", "");
+    assert_eq!(verdicts(&forked, &[]), "111");
+    shows(&forked, &["past the step limit: pool/1", "past the CPU limit: pool/2", "output or processes: pool/3"]);
     assert_eq!(verdicts(&project, &["--reference"]), "1111111");
 }
 

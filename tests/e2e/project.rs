@@ -45,6 +45,11 @@ impl Ran {
         self.json()["compiles"].as_u64().unwrap()
     }
 
+    /// How many runs were resident, and how many took a process.
+    pub fn runs(&self) -> [u64; 2] {
+        ["resident", "in_processes"].map(|way| self.json()["runs"][way].as_u64().unwrap())
+    }
+
     pub fn computed(&self) -> u64 {
         let cells = |which: &str| self.json()["cells"][which].as_u64().unwrap();
         assert_eq!(cells("cached") + cells("computed"), cells("total"));
@@ -68,6 +73,14 @@ pub fn copy_tree(from: &Path, to: &Path) {
             fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
         }
     }
+}
+
+/// A project of one source file, which includes the two most usual headers.
+pub fn program(source: &str, universe: &str, subject: &str, suite: &str) -> Project {
+    let project = Project::empty().with_manifest(subject, suite);
+    project.write("main.c", format!("#include <stdio.h>\n#include <stdlib.h>\n{source}"));
+    project.write("universe", universe);
+    project
 }
 
 impl Project {
@@ -183,14 +196,14 @@ impl Project {
         csv::Reader::from_path(self.results().join(name)).unwrap().deserialize().map(Result::unwrap).collect()
     }
 
-    /// The four files that must be the same on every run.
-    pub fn stable_files(&self) -> [String; 4] {
-        ["mutants", "kills", "coverage", "faults"]
+    /// The files that must be the same on every run.
+    pub fn stable_files(&self) -> [String; 5] {
+        ["mutants", "kills", "coverage", "faults", "weak"]
             .map(|name| fs::read_to_string(self.results().join(format!("{name}.csv"))).unwrap())
     }
 
     /// What a run of the same files gives elsewhere, with an empty cache.
-    pub fn fresh_files(&self, flags: &[&str]) -> [String; 4] {
+    pub fn fresh_files(&self, flags: &[&str]) -> [String; 5] {
         let fresh = Project::copy_of(&self.dir);
         fresh.mutmake(&[&["run"], flags].concat()).exits(0);
         fresh.stable_files()

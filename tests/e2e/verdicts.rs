@@ -1,13 +1,6 @@
 //! What the matrices and statuses mean.
 
-use crate::project::Project;
-
-fn program(source: &str, universe: &str, subject: &str, suite: &str) -> Project {
-    let project = Project::empty().with_manifest(subject, suite);
-    project.write("main.c", format!("#include <stdio.h>\n#include <stdlib.h>\n{source}"));
-    project.write("universe", universe);
-    project
-}
+use crate::project::{Project, program};
 
 const BRANCHES: &str = "int main(int argc, char **argv) {
     int n = atoi(argv[1]);
@@ -97,6 +90,26 @@ fn compiled_code_shows_equivalents_and_duplicates() {
     project.run();
     let first = project.mutant("(unsigned)argc > 9u", "(unsigned)argc >= 9u");
     assert_eq!(project.mutant("9u", "8u")["duplicate_of"], first["id"]);
+}
+
+#[test]
+fn equivalence_by_function_keeps_what_only_other_functions_read() {
+    let source = "static int last;
+    static int memory(int value) { static int kept; if (value) kept = value; return kept; }
+    static int twice(int n);
+    void set(int n) { last = n + 1; memory(n + 2); }
+    int get(void) { return last ^ memory(0); }
+    static int twice(int n) { return n + n; }
+    int main(void) { return twice(2) != 4; }";
+    let project = program(source, "x\n", "operators = ['AOR']\nequivalence = 'compiler'", "");
+    let statuses = || {
+        project.run();
+        [("n + 1", "n - 1"), ("n + 2", "n * 2"), ("n + n", "n * n")]
+            .map(|(old, new)| project.mutant(old, new)["status"].clone())
+    };
+    assert_eq!(statuses(), ["unreached", "unreached", "survived"]);
+    project.replace("mutmake.toml", "'compiler'", "'whole-file'");
+    assert_eq!(statuses(), ["unreached", "unreached", "equivalent"], "only the one caller shows that");
 }
 
 #[test]
@@ -190,14 +203,14 @@ fn the_step_limit_decides_a_hang_and_the_audit_labels_one_that_would_finish() {
 #[test]
 fn the_audit_fails_on_a_disagreement_that_nothing_explains() {
     // Only a mutant asks whether the runtime is linked in, which is defined behaviour.
-    let source = "extern void __mutmake_hang(void) __attribute__((weak));
-    int main(int argc, char **argv) { if (argc > 5) return &__mutmake_hang != 0; return 0; }";
+    let source = "extern void __mutmake_sentinel(void) __attribute__((weak));
+    int main(int argc, char **argv) { if (argc > 5) return &__mutmake_sentinel != 0; return 0; }";
     let project = program(source, "x\n", "operators = ['NEG']", "");
     project.mutmake(&["audit"]).exits(1).says(&["1 unexplained", "UNEXPLAINED"]);
     project.replace(
         "main.c",
-        "return &__mutmake_hang != 0;",
-        "{ volatile int *gone = malloc(4); free((void *)gone); *gone; return &__mutmake_hang != 0; }",
+        "return &__mutmake_sentinel != 0;",
+        "{ volatile int *gone = malloc(4); free((void *)gone); *gone; return &__mutmake_sentinel != 0; }",
     );
     project.mutmake(&["audit"]).exits(0).says(&["0 unexplained", "heap-use-after-free"]);
     project.replace("main.c", "free((void *)gone); *gone;", "if (*gone) puts(\"\");");

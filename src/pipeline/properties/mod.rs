@@ -17,7 +17,7 @@ use super::baselines::Entrant;
 use super::bench::Bench;
 use super::programs::Programs;
 use super::sources::Sources;
-use crate::compile::{Fault, Flavour, Instrumenter, Variant};
+use crate::compile::{Fault, Flavour, Form, Instrumenter, Variant};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::{Checker, Property};
@@ -128,7 +128,7 @@ impl<'a> Verifier<'a> {
 
     fn schemata(&self) -> Variant {
         let rows = self.programs.and_then(|it| it.schemata.as_ref()).into_iter().flat_map(|it| it.rows.ones());
-        self.instrumenter.schemata(&Vec::from_iter(rows), false)
+        self.instrumenter.schemata(&Vec::from_iter(rows), Form::Simple)
     }
 }
 

@@ -60,7 +60,7 @@ impl Lowering<'_> {
         let span = self.span(cursor);
         let kind = match cursor.kind() {
             CXCursor_FunctionDecl => Kind::Function { returns_value: cursor.returns_value() },
-            CXCursor_VarDecl => Kind::Variable,
+            CXCursor_VarDecl => Kind::Variable { is_static: cursor.has_static_storage() },
             CXCursor_EnumDecl => Kind::Enum,
             CXCursor_EnumConstantDecl => Kind::Enumerator(Symbol { id: cursor.identity(), storage: Storage::None }),
             _ => Kind::OtherDeclaration,

@@ -3,6 +3,7 @@
 mod api;
 mod dialect;
 mod layout;
+mod linkage;
 mod lower;
 mod outline;
 mod shape;
@@ -10,7 +11,7 @@ mod shape;
 pub use dialect::{Dialect, preprocessor_flags};
 pub use outline::outline_c;
 
-use super::tree::{Kind, SourceFile, Tree, token_range};
+use super::tree::{Head, Kind, SourceFile, Tree, token_range};
 use crate::error::{Error, Result};
 use crate::paths::{as_path, bytes_of};
 use api::{Cursor, File, Unit};
@@ -60,14 +61,15 @@ pub fn parse_c(
         let first_error = errors.iter().find(|error| error.file == file);
         result.complaints.extend(first_error.map(|error| format!("{path}:{}: {}", error.line, error.message)));
         if wanted.contains(path) {
-            let declarations = trees(&parsed, file, &top, path.to_string(), text)?;
-            result.files.push(SourceFile { path: path.clone(), text: text.clone().into(), declarations });
+            let (declarations, heads) = trees(&parsed, file, &top, path.to_string(), text)?;
+            let (path, text, keepers_of_state) = (path.clone(), text.clone().into(), linkage::keepers_of_state(&top));
+            result.files.push(SourceFile { path, text, declarations, heads, keepers_of_state });
         }
     }
     Ok(result)
 }
 
-fn trees(unit: &Unit, file: File, top: &[Cursor], name: String, text: &[u8]) -> Result<Vec<Tree>> {
+fn trees(unit: &Unit, file: File, top: &[Cursor], name: String, text: &[u8]) -> Result<(Vec<Tree>, Vec<Head>)> {
     let own: Vec<Cursor> = top.iter().copied().filter(|cursor| cursor.file() == file).collect();
     let invocation = |cursor: &Cursor| {
         let definition = cursor.referenced();
@@ -77,7 +79,7 @@ fn trees(unit: &Unit, file: File, top: &[Cursor], name: String, text: &[u8]) -> 
     let invocations =
         own.iter().filter(|cursor| cursor.kind() == CXCursor_MacroExpansion).filter_map(invocation).collect();
     if own.is_empty() {
-        return Ok(Vec::new());
+        return Ok(Default::default());
     }
     let layout = Layout::new(text, &unit.skipped(file), invocations);
     let lowering = Lowering { file, name, layout: &layout, depth: 0.into(), returning: Default::default() };
@@ -96,5 +98,5 @@ fn trees(unit: &Unit, file: File, top: &[Cursor], name: String, text: &[u8]) -> 
             trees.push(Tree { name: cursor.name(), nodes, tokens: layout.tokens_in(span).to_vec(), directives });
         }
     }
-    Ok(trees)
+    Ok((trees, linkage::heads(&own, file, &layout, text)))
 }

@@ -31,7 +31,7 @@ impl Shaper<'_> {
         let span = draft.node.span;
         let is_declaration = matches!(
             draft.node.kind,
-            Kind::Function { .. } | Kind::Variable | Kind::Enum | Kind::Enumerator(_) | Kind::OtherDeclaration
+            Kind::Function { .. } | Kind::Variable { .. } | Kind::Enum | Kind::Enumerator(_) | Kind::OtherDeclaration
         );
         let is_expression = !is_declaration && !draft.node.is_statement() && draft.node.kind != Kind::Declarations;
         let above = parent.map(|parent| &nodes[parent.0 as usize]);

@@ -28,6 +28,7 @@ struct lookup {
 
 struct files {
     struct file input, streams[STREAMS];
+    long stream_flags;
     int count, count_of_run;
     uint64_t size, size_of_run;
     struct lookup lookups[2 * MOST_LOOKUPS];
@@ -36,6 +37,7 @@ struct files {
 
 static void prepare_files(void) {
     reserve(ANNEX(CONTENTS), 2L * MOST_CONTENT + PAGE);
+    files->stream_flags = real_call(SYS_fcntl, 1, F_GETFL, 0, 0);
     for (int stream = 0; stream < STREAMS; stream++) {
         require(real_call(SYS_fstat, 1 + stream, (long)&files->streams[stream].status, 0, 0) == 0);
     }

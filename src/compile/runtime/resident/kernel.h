@@ -28,7 +28,7 @@ struct process_state {
     } open[MOST_OPEN];
     uint64_t written[STREAMS];
     uint64_t blocked, handled, actions_set;
-    /* Memory beyond the first heap is the real kernel's, so that it ends where it would. */
+    /* Beyond the first heap. The real kernel guards the ends of both. */
     uint64_t heap_growth, allocated;
     uint64_t mapping_count;
     struct mapping {
@@ -48,13 +48,25 @@ struct kernel {
 static void prepare_kernel(void) {
     reserve(ANNEX(OUTPUTS), (uint64_t)STREAMS * MOST_KEPT);
     kernel->heap_end = (uint64_t)real_call(SYS_brk, 0, 0, 0, 0);
+    map(address(rounded_up(kernel->heap_end, PAGE)), MOST_ALLOCATED + PAGE, PROT_NONE, MAP_PRIVATE, -1, 0);
     kernel->id = real_call(SYS_getpid, 0, 0, 0, 0);
 }
 
-static void restore_process(void) {
-    if (process->heap_growth != 0) {
-        require(real_call(SYS_brk, (long)kernel->heap_end, 0, 0, 0) == (long)kernel->heap_end);
+/* Pages that are given back are kept, cleared and out of reach, since a new page costs far more. */
+static void grow_heap_to(uint64_t growth) {
+    char *before = address(rounded_up(kernel->heap_end + process->heap_growth, PAGE));
+    char *after = address(rounded_up(kernel->heap_end + growth, PAGE));
+    if (after > before) {
+        protect(before, (uint64_t)(after - before), PROT_READ | PROT_WRITE);
+    } else if (after < before) {
+        clear(after, (uint64_t)(before - after));
+        protect(after, (uint64_t)(before - after), PROT_NONE);
     }
+    process->heap_growth = growth;
+}
+
+static void restore_process(void) {
+    grow_heap_to(0);
     for (struct mapping *it = process->mappings; it < process->mappings + process->mapping_count; it++) {
         require(real_call(SYS_munmap, (long)it->start, (long)it->length, 0, 0) == 0);
     }
@@ -138,6 +150,16 @@ static long describe(const struct descriptor *open, struct stat *status) {
     return 0;
 }
 
+static long new_descriptor(const struct file *file) {
+    long number = 0;
+    while (descriptor(number) != NULL) {
+        number++;
+    }
+    decline_unless(number < MOST_OPEN);
+    process->open[number].file = file;
+    return number;
+}
+
 static long use_descriptor(const struct call *call) {
     struct descriptor *open = descriptor(call->first);
     void *buffer = address((uint64_t)call->second);
@@ -157,6 +179,12 @@ static long use_descriptor(const struct call *call) {
     case SYS_ioctl:
         decline_unless((unsigned)call->second == TCGETS || (unsigned)call->second == TIOCGWINSZ);
         return -ENOTTY;
+    case SYS_dup: /* for `perror`; two descriptors of a file would share an offset */
+        decline_unless(stream_of(open) != STREAMS);
+        return new_descriptor(open->file);
+    case SYS_fcntl:
+        decline_unless(stream_of(open) != STREAMS && (int)call->second == F_GETFL);
+        return files->stream_flags;
     case SYS_close:
         clear(open, sizeof *open);
         return 0;
@@ -168,16 +196,7 @@ static long use_descriptor(const struct call *call) {
 static long open_file(long folder, long path, int flags) {
     decline_unless((flags & ~(O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK)) == O_RDONLY);
     const struct lookup *lookup = look_up(SYS_openat, folder, address((uint64_t)path), flags);
-    if (lookup->result < 0) {
-        return lookup->result;
-    }
-    long number = 0;
-    while (descriptor(number) != NULL) {
-        number++;
-    }
-    decline_unless(number < MOST_OPEN);
-    process->open[number].file = &lookup->file;
-    return number;
+    return lookup->result < 0 ? lookup->result : new_descriptor(&lookup->file);
 }
 
 static long describe_path(long folder, long path, long status, int flags) {
@@ -200,8 +219,8 @@ static long move_heap_end(uint64_t wanted) {
     if (wanted == 0 || (wanted > now && !may_allocate(wanted - now))) {
         return (long)now;
     }
-    decline_unless(wanted >= kernel->heap_end && real_call(SYS_brk, (long)wanted, 0, 0, 0) == (long)wanted);
-    process->heap_growth = wanted - kernel->heap_end;
+    decline_unless(wanted >= kernel->heap_end);
+    grow_heap_to(wanted - kernel->heap_end);
     return (long)wanted;
 }
 
@@ -317,6 +336,8 @@ long __mutmake_serve_call(const struct call *call) {
     case SYS_lseek:
     case SYS_fstat:
     case SYS_ioctl:
+    case SYS_dup:
+    case SYS_fcntl:
     case SYS_close:
         return use_descriptor(call);
     case SYS_openat:

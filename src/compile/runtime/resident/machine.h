@@ -15,13 +15,13 @@
 enum { PAGE = 4096 };
 
 /* Each part of the runtime has one of these for its state. */
-enum room { SWITCHBOARD, OWN_STACK, SIGNAL_STACK, VISITOR, ORIGIN, BLOCKS, FILES, KERNEL, PATCHES, WATCH, ROOMS };
+enum room { SWITCHBOARD, OWN_STACK, SIGNAL_STACK, VISITOR, ORIGIN, BLOCKS, FILES, KERNEL, PATCHES, WATCH, SPIN, PRINTED, IMPORTS, ROOMS };
 #define HOME 0x100000000000UL
 #define ROOM_BYTES (2UL << 20)
 #define ROOM(room) address(HOME + (room) * ROOM_BYTES)
 
 /* And these hold what may be large. Memory that is not touched costs nothing. */
-enum annex { PLAN = 1, LOG, CONTROL_FILE, PRISTINE, CONTENTS, SNAPSHOT, OUTPUTS, MAPS };
+enum annex { PLAN = 1, LOG, CONTROL_FILE, PRISTINE, CONTENTS, OUTPUTS, MAPS };
 #define ANNEX(annex) address(HOME + ((uint64_t)(annex) << 36))
 
 static inline void *address(uint64_t number) {
@@ -157,13 +157,20 @@ static inline void clear(void *target, uint64_t length) {
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) any_word;
 
-/* How many bytes at the start are the same. No `other` stands for zeros. */
+/* How many bytes at the start are the same. */
 static uint64_t common_length(const char *one, const char *other, uint64_t length) {
-    uint64_t same = 0;
-    while (same + 8 <= length && *(const any_word *)(one + same) == (other ? *(const any_word *)(other + same) : 0)) {
+    const any_word *these = (const any_word *)one;
+    const any_word *those = (const any_word *)other;
+    for (const any_word *end = these + length / 32 * 4; these < end; these += 4, those += 4) {
+        if ((these[0] ^ those[0]) | (these[1] ^ those[1]) | (these[2] ^ those[2]) | (these[3] ^ those[3])) {
+            break;
+        }
+    }
+    uint64_t same = (uint64_t)((const char *)these - one);
+    while (same + 8 <= length && *(const any_word *)(one + same) == *(const any_word *)(other + same)) {
         same += 8;
     }
-    while (same < length && one[same] == (other ? other[same] : 0)) {
+    while (same < length && one[same] == other[same]) {
         same++;
     }
     return same;

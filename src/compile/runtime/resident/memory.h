@@ -101,6 +101,13 @@ static void freeze_memory(const char *on_the_stack) {
     require(blocks->stack_top != NULL);
 }
 
+static int is_pristine(const struct block *block) {
+    if (block->pristine != NULL) {
+        return are_same(block->start, block->pristine, block->length);
+    }
+    return *(const any_word *)block->start == 0 && are_same(block->start, block->start + 8, block->length - 8);
+}
+
 /* Returns whether a write to this place failed only because its block was not hot. */
 static int heat(const char *place) {
     struct block *block = blocks->all;
@@ -112,7 +119,7 @@ static int heat(const char *place) {
     if (block->state == HOT) {
         return 0;
     }
-    if (block->state == UNTOUCHED && !are_same(block->start, NULL, block->length)) {
+    if (block->state == UNTOUCHED && !is_pristine(block)) {
         block->pristine = (char *)ANNEX(PRISTINE) + blocks->saved;
         blocks->saved += block->length;
         copy(block->pristine, block->start, block->length);
@@ -129,7 +136,7 @@ static void restore_memory(void) {
         struct block *block = blocks->hot[index];
         int stays_hot = (block->patience -= (int64_t)block->length) > 0;
         if (!stays_hot && block->length < PATIENCE_BYTES / 4) {
-            stays_hot = !are_same(block->start, block->pristine, block->length);
+            stays_hot = !is_pristine(block);
             block->patience = PATIENCE_BYTES;
         }
         if (block->pristine != NULL) {

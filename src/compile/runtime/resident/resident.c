@@ -17,11 +17,13 @@
 #endif
 
 #include "files.h"
+#include "imports.h"
 #include "kernel.h"
 #include "machine.h"
 #include "memory.h"
 #include "patches.h"
 #include "plan.h"
+#include "printed.h"
 #include "signals.h"
 #include "start.h"
 #include "visitor.h"
@@ -130,7 +132,8 @@ void __mutmake_reside(char **environment, attach_function *attach_to) {
     note_origin(environment);
     attach_to(the_control, __mutmake_on_pause);
     prepare_heap();
-    prepare_watch();
+    dl_iterate_phdr(note_imports, NULL);
+    prepare_printed();
     prepare_files();
     prepare_kernel();
     prepare_patches((const void *)__libc_malloc);

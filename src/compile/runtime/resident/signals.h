@@ -6,26 +6,14 @@
 #include "machine.h"
 #include "memory.h"
 #include "patches.h"
+#include "spin.h"
 #include "visitor.h"
 
 #include <signal.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
-enum { TICK_MILLISECONDS = 10, HAS_RESTORER = 0x04000000, USER_DISPATCH = 59, CAUSED_BY_A_WRITE = 2 };
-
-struct clock {
-    uint64_t run, milliseconds;
-};
-#define run_clock ((struct clock *)ROOM(SIGNAL_STACK))
-
-static void on_tick(int is_in_the_program) {
-    run_clock->milliseconds = run_clock->run == visitor->runs ? run_clock->milliseconds + TICK_MILLISECONDS : 0;
-    run_clock->run = visitor->runs;
-    if (is_in_the_program && run_clock->milliseconds > visitor->visit->milliseconds) {
-        end_run(DECLINED);
-    }
-}
+enum { HAS_RESTORER = 0x04000000, USER_DISPATCH = 59, CAUSED_BY_A_WRITE = 2 };
 
 static void on_trapped_call(greg_t *registers) {
     char *stub = patch((char *)address((uint64_t)registers[REG_RIP]) - CALL_BYTES);
@@ -37,7 +25,11 @@ static void on_signal(int signal, siginfo_t *cause, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     int is_in_the_program = visitor->is_running && (uint64_t)registers[REG_RSP] - HOME >= ROOMS * ROOM_BYTES;
     if (signal == SIGVTALRM) {
-        on_tick(is_in_the_program);
+        on_tick(context, is_in_the_program);
+        return;
+    }
+    if (signal == SIGTRAP && cause->si_code == TRAP_TRACE) {
+        on_instruction(context, is_in_the_program);
         return;
     }
     if (signal == SIGSEGV && cause->si_code == SEGV_ACCERR && registers[REG_ERR] & CAUSED_BY_A_WRITE && heat(cause->si_addr)) {
@@ -60,7 +52,7 @@ static void catch_signals(void) {
         struct action old = {0, 0, 0, 0};
         require(real_call(SYS_rt_sigaction, signal, 0, (long)&old, sizeof old.mask) == 0 && old.handler == 0);
     }
-    stack_t stack = {.ss_sp = (char *)ROOM(SIGNAL_STACK) + PAGE, .ss_flags = 0, .ss_size = ROOM_BYTES - PAGE};
+    stack_t stack = {.ss_sp = ROOM(SIGNAL_STACK), .ss_flags = 0, .ss_size = ROOM_BYTES};
     require(real_call(SYS_sigaltstack, (long)&stack, 0, 0, 0) == 0);
     struct action action = {(uint64_t)on_signal, SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART | HAS_RESTORER,
                             (uint64_t)__mutmake_return_from_signal, 0};

@@ -1,0 +1,59 @@
+//! What it takes to compile one function of a file without the others.
+#![allow(non_upper_case_globals)]
+
+use super::api::{Cursor, File};
+use super::layout::Layout;
+use crate::model::Span;
+use crate::syntax::tree::Head;
+use clang_sys::*;
+
+const LINKAGE_WORDS: [&[u8]; 5] = [b"static", b"extern", b"inline", b"__inline", b"__inline__"];
+
+/// `own` are the cursors at the top of the file. A head that cannot be rewritten by itself is left out.
+pub fn heads(own: &[Cursor], file: File, layout: &Layout, text: &[u8]) -> Vec<Head> {
+    let starts = |wanted: fn(&Cursor) -> bool| {
+        let mut starts =
+            Vec::from_iter(own.iter().filter(|it| wanted(it)).filter_map(|it| Some(it.span_in(file)?.start)));
+        starts.sort_unstable();
+        starts
+    };
+    let (declarations, macros) = (starts(|it| it.is_declaration()), starts(|it| it.kind() == CXCursor_MacroExpansion));
+    let within = |starts: &[u32], span: Span| {
+        starts.partition_point(|&it| it < span.end) - starts.partition_point(|&it| it < span.start)
+    };
+    let head = |cursor: &Cursor| {
+        let (span, name) = (cursor.span_in(file)?, cursor.name());
+        let tokens = layout.tokens_in(span);
+        let named = tokens.iter().position(|token| &text[token.range()] == name.as_bytes())?;
+        let linkage =
+            Vec::from_iter(tokens[..named].iter().copied().filter(|it| LINKAGE_WORDS.contains(&&text[it.range()])));
+        let is_alone = within(&declarations, Span::new(span.start, span.start + 1)) == 1;
+        let may_hide_linkage = cursor.is_internal()
+            && linkage.iter().all(|word| &text[word.range()] != b"static")
+            && within(&macros, Span::new(span.start, tokens[named].end)) > 0;
+        let is_definition = cursor.children().iter().any(|it| it.kind() == CXCursor_CompoundStmt);
+        (is_alone && !may_hide_linkage).then_some(Head { name, start: span.start, is_definition, linkage })
+    };
+    own.iter().filter(|it| it.kind() == CXCursor_FunctionDecl).filter_map(head).collect()
+}
+
+/// `top` are the cursors at the top of the whole unit.
+pub fn keepers_of_state(top: &[Cursor]) -> Vec<String> {
+    let keeps_state = |cursor: &&Cursor| match cursor.kind() {
+        CXCursor_VarDecl => cursor.is_internal(),
+        CXCursor_FunctionDecl => !cursor.is_in_system_header() && has_a_static_local(**cursor),
+        _ => false,
+    };
+    top.iter().filter(keeps_state).map(|cursor| cursor.name()).collect()
+}
+
+fn has_a_static_local(function: Cursor) -> bool {
+    let mut ahead = function.children();
+    while let Some(cursor) = ahead.pop() {
+        if cursor.kind() == CXCursor_VarDecl && cursor.has_static_storage() {
+            return true;
+        }
+        ahead.extend(cursor.children());
+    }
+    false
+}
