@@ -38,8 +38,13 @@ pub(super) const PRODUCT: &str = "product";
 const ZERO_LOCALS: &str = "-ftrivial-auto-var-init=zero";
 const OLD_CLANG_CONSENT: &str = "-enable-trivial-auto-var-init-zero-knowing-it-will-be-removed-from-clang";
 
+/// Without this, two in three of the calls that gcc makes on paths are to look for links in those of its headers.
+const PLAIN_HEADER_PATHS: &str = "-fno-canonical-system-headers";
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Abilities {
+    /// Flags that only save time.
+    shortcuts: Vec<String>,
     /// The flags that set uninitialised locals to zero, if it has any.
     pub zero_locals: Vec<String>,
     pub include_folders: Vec<String>,
@@ -97,7 +102,7 @@ impl<'a> Compiler<'a> {
         let recipe = Compiler::identify(make.store, subject, path)?;
         let mut compiler =
             Compiler { make, subject, recipe, abilities: Abilities::default(), sandbox, launch, started };
-        let recipe = Recipe::new("abilities", 1).including(&compiler.recipe);
+        let recipe = Recipe::new("abilities", 2).including(&compiler.recipe);
         compiler.abilities = make.task(Name::Survey(Compiler::TASK), recipe, || compiler.find_abilities())?;
         Ok(compiler)
     }
@@ -106,7 +111,8 @@ impl<'a> Compiler<'a> {
     pub fn run(&self, args: Vec<BString>, placed: Vec<(BString, Vec<u8>)>) -> Result<Finished> {
         let product = sandbox::temporary_path(PRODUCT);
         let mut launch = self.launch.clone();
-        launch.args.extend(["-o".into(), product.clone()].into_iter().chain(args));
+        let shortcuts = self.abilities.shortcuts.iter().map(|flag| flag.as_str().into());
+        launch.args.extend(["-o".into(), product.clone()].into_iter().chain(shortcuts).chain(args));
         let runs = vec![Run { program: None, control: Vec::new(), start: Start::Afresh, limits: LIMITS }];
         let job = Job { launch, placed, collect: Some(product), runs, keep_output: true, ..Job::default() };
         self.started.fetch_add(1, Ordering::Relaxed);
@@ -145,7 +151,8 @@ impl<'a> Compiler<'a> {
 
     fn find_abilities(&self) -> Result<Made<Abilities>> {
         let mut made = Made::from(Abilities::default());
-        for flags in [&[ZERO_LOCALS][..], &[ZERO_LOCALS, OLD_CLANG_CONSENT], &[]] {
+        let (gcc, old_gcc) = (&[ZERO_LOCALS, PLAIN_HEADER_PATHS][..], &[PLAIN_HEADER_PATHS]);
+        for flags in [gcc, &[ZERO_LOCALS], &[ZERO_LOCALS, OLD_CLANG_CONSENT], old_gcc, &[]] {
             let args =
                 self.cflags().chain(flags.iter().chain(&["-E", "-v", "-xc", "/dev/null"]).map(|&arg| arg.into()));
             let finished = self.run(args.collect(), Vec::new())?;
@@ -154,7 +161,8 @@ impl<'a> Compiler<'a> {
                 let listed = finished.messages.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
                 let folders = listed.map_while(|line| line.strip_prefix(' ')).filter(|folder| folder.starts_with('/'));
                 made.value.include_folders = folders.map(String::from).collect();
-                made.value.zero_locals = flags.iter().map(|&flag| flag.into()).collect();
+                (made.value.shortcuts, made.value.zero_locals) =
+                    flags.iter().map(|&flag| flag.into()).partition(|flag| flag == PLAIN_HEADER_PATHS);
                 break;
             }
         }

@@ -32,7 +32,7 @@ enum { __mutmake_deleted }; /* stands for a statement that a mutant lacks */
 
 /* Observers of infection. They are off unless the slot is 0. */
 #define __MUTMAKE_OBSERVING (__mutmake_on == 0)
-#define __MUTMAKE_CANNOT_DIVIDE(left, right) (right == 0 || (right == -1 && left < -2147483647))
+#define __MUTMAKE_CANNOT_DIVIDE(left, right) ((right) == 0 || ((right) == -1 && (left) < -2147483647))
 #define __MUTMAKE_OTHER_REAL(one, other) \
     ((one) != (other) || __builtin_copysign(1, (double)(one)) != __builtin_copysign(1, (double)(other)))
 
