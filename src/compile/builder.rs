@@ -28,11 +28,13 @@ pub enum Flavour {
 }
 
 /// The sources with some files changed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Variant {
     /// By their real paths from `dir`.
     pub files: Vec<(BString, Vec<u8>)>,
     pub flavour: Flavour,
+    /// For the compiler, after the subject's own.
+    pub flags: Vec<BString>,
     /// Whether the result depends on which line each token is on.
     pub by_line: bool,
     /// Whether the compiler may stop before it makes code.
@@ -78,7 +80,7 @@ impl Builder<'_> {
     pub fn program(&self, name: &str, variant: &Variant) -> Result<Build> {
         let links = self.compiler.subject.is_linked();
         // Where nothing runs a mutant, it is enough to know that it compiles.
-        let checked = Variant { files: variant.files.clone(), is_only_checked: true, ..*variant };
+        let checked = Variant { is_only_checked: true, ..variant.clone() };
         let variant = if links || variant.files.is_empty() { variant } else { &checked };
         let objects: Vec<Result<Build>> = self.units.par_iter().map(|unit| self.object(name, unit, variant)).collect();
         let mut objects: Vec<Build> = objects.into_iter().collect::<Result<_>>()?;
@@ -132,12 +134,8 @@ impl Builder<'_> {
     }
 
     /// Names the optimised code of the units that include `file`, with or without a change to it.
-    pub fn optimised_code(&self, name: &str, file: &BString, changed: Option<Vec<u8>>) -> Result<Option<Digest>> {
-        let variant = Variant {
-            files: changed.map(|text| (file.clone(), text)).into_iter().collect(),
-            flavour: Flavour::Optimised,
-            ..Variant::default()
-        };
+    pub fn optimised_code(&self, name: &str, file: &BString, variant: Variant) -> Result<Option<Digest>> {
+        let variant = Variant { flavour: Flavour::Optimised, ..variant };
         let units = self.units.iter().filter(|unit| unit.project_files.contains(file));
         let objects: Vec<Build> = units.map(|unit| self.object(name, unit, &variant)).collect::<Result<_>>()?;
         Ok(objects.into_iter().collect::<Result<Vec<Digest>, String>>().ok().map(|objects| Digest::of(&objects)))
@@ -172,7 +170,7 @@ impl Builder<'_> {
         let identify = |text: &[u8]| if variant.by_line { Digest::of_bytes(text) } else { digest_without_layout(text) };
         let changes: Vec<(&BString, Digest)> = changed.iter().map(|(path, text)| (path, identify(text))).collect();
         let prelude = variant.prelude().filter(|_| !changed.is_empty());
-        let mut flags = self.flags(variant.flavour);
+        let mut flags = [self.flags(variant.flavour), variant.flags.clone()].concat();
         if variant.is_only_checked && !changed.is_empty() {
             // The list of headers stands in for the object.
             flags.extend(["-fsyntax-only".into(), "-MMD".into(), "-MF".into(), temporary_path(PRODUCT)]);

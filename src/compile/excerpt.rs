@@ -3,13 +3,14 @@
 //! The other functions stay, to be inlined and to be reasoned about, but as if they were defined elsewhere. Whatever
 //! keeps state is made to look shared, or the compiler would drop a write that only those functions read.
 
+use super::builder::Variant;
 use crate::model::{Edit, Span, apply_edits};
 use crate::syntax::SourceFile;
 
 const DEFINED_ELSEWHERE: &str = "extern __inline__ __attribute__((__gnu_inline__)) ";
 
 /// The file, perhaps with an edit inside that function.
-pub fn excerpt(file: &SourceFile, function: &str, edit: Option<&Edit>) -> Vec<u8> {
+pub fn excerpt(file: &SourceFile, function: &str, edit: Option<&Edit>) -> Variant {
     let kept = || file.keepers_of_state.iter().map(String::as_str).chain([function]);
     let mut edits = Vec::from_iter(edit.cloned());
     for head in file.heads.iter().filter(|head| kept().all(|name| name != head.name)) {
@@ -22,5 +23,9 @@ pub fn excerpt(file: &SourceFile, function: &str, edit: Option<&Edit>) -> Vec<u8
     edits.sort_by_key(|edit| edit.span);
     let shared: String = kept().map(|name| format!(" __mutmake_share((const volatile void *)&{name});")).collect();
     let ending = format!("\n\nvoid __mutmake_keep(void (*__mutmake_share)(const volatile void *)) {{{shared} }}\n");
-    [apply_edits(&file.text, Span::new(0, file.text.len() as u32), &edits), ending.into_bytes()].concat()
+    let text = [apply_edits(&file.text, Span::new(0, file.text.len() as u32), &edits), ending.into_bytes()].concat();
+    // Without `static`, a function of the program's own could be taken for the library's of that name.
+    let own = file.heads.iter().filter(|head| head.is_internal && head.is_definition);
+    let flags = own.map(|head| format!("-fno-builtin-{}", head.name).into()).collect();
+    Variant { files: vec![(file.path.clone(), text)], flags, ..Variant::default() }
 }

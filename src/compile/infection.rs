@@ -79,7 +79,11 @@ impl<'a> Observers<'a> {
                 (site.and_then(|site| Some((site, self.of_value(site, row)?))), Infection::Unknown)
             }
         };
-        let Some((site, test)) = observer else { return otherwise };
+        // A trap must be seen even if a call beside it never returns.
+        let may_trap = matches!(row.impact, Impact::Trap | Impact::Operator(BinaryOp::Divide | BinaryOp::Remainder));
+        let sees_traps =
+            |site: &Site| self.is_in_order(site.node) && site.anchor.is_none_or(|it| node.span.contains(tree[it].span));
+        let Some((site, test)) = observer.filter(|(site, _)| !may_trap || sees_traps(site)) else { return otherwise };
         let checks = self.sites.entry(site).or_default();
         checks.need_the_usual_value |= test.contains_str(USUAL);
         checks.statements.extend([b"if (", &test[..], format!(") __MUTMAKE_HIT({flag}); ").as_bytes()].concat());
@@ -283,7 +287,14 @@ impl<'a> Observers<'a> {
     /// A block around it would end the life of a compound literal in it.
     fn can_anchor(&self, id: NodeId) -> bool {
         let node = &self.tree[id];
-        let is_a_value = matches!(node.kind, Kind::Call { .. } | Kind::Assign(_) | Kind::Unary(UnaryOp::Step { .. }));
+        let is_a_value = match node.kind {
+            Kind::Call { .. } => true,
+            // In a variable, a bit-field's value may no longer be promoted to `int`.
+            Kind::Assign(_) | Kind::Unary(UnaryOp::Step { .. }) => {
+                self.tree[self.tree.core(node.children[0])].kind != Kind::Member
+            }
+            _ => false,
+        };
         let holds_a_literal =
             self.tree.subtree(id).any(|it| matches!(self.tree[it].kind, Kind::List | Kind::OtherExpression));
         is_a_value && node.whole && node.ty.class != Class::Other && !holds_a_literal
@@ -310,6 +321,11 @@ impl<'a> Observers<'a> {
 
     /// Whether no side effect elsewhere in the full expression can fall between the observers and the site.
     fn is_undisturbed(&self, id: NodeId, anchor: Option<NodeId>) -> bool {
+        self.is_in_order(id) || anchor.is_none() && self.is_private(id, None)
+    }
+
+    /// Whether every side effect elsewhere in the full expression is sure to come before the node, or sure to come after.
+    fn is_in_order(&self, id: NodeId) -> bool {
         let (tree, top) = (self.tree, self.tree.full_expression(id));
         let is_in_order = |own: NodeId| {
             tree.parent(own).is_some_and(|parent| {
@@ -317,7 +333,7 @@ impl<'a> Observers<'a> {
                     || parent.children.iter().all(|&other| other == own || tree.is_pure(other))
             })
         };
-        tree.ancestors(id).take_while(|&it| it != top).all(is_in_order) || anchor.is_none() && self.is_private(id, None)
+        tree.ancestors(id).take_while(|&it| it != top).all(is_in_order)
     }
 
     /// Whether, outside `apart`, it reads only locals that nothing else in the full expression can change.

@@ -4,7 +4,7 @@ use super::{Study, run_name};
 use crate::compile::Compiler;
 use crate::error::Result;
 use crate::graph::Make;
-use crate::manifest::{Checker, Subject, SuiteKind};
+use crate::manifest::{Checker, Property, Subject, SuiteKind};
 use crate::paths::bytes_of;
 use crate::profile::timed;
 use crate::sandbox::{Job, Report, Sandbox, Setup, Sockets, Sweep, Swept};
@@ -35,7 +35,7 @@ pub struct Bench<'a> {
 
 impl Study<'_> {
     pub(super) fn survey(&self, subject: &Subject) -> Result<Survey> {
-        self.survey_with(subject, checkers(subject))
+        self.survey_with(subject, checkers(subject, &subject.properties))
     }
 
     /// Only these checkers need be there.
@@ -93,8 +93,11 @@ impl Study<'_> {
     }
 }
 
-pub fn checkers(subject: &Subject) -> impl Iterator<Item = Result<PathBuf>> {
-    subject.properties.iter().filter_map(|property| verify::tool_of(subject, property).transpose())
+pub fn checkers<'p>(
+    subject: &Subject,
+    properties: impl IntoIterator<Item = &'p Property>,
+) -> impl Iterator<Item = Result<PathBuf>> {
+    properties.into_iter().filter_map(|property| verify::tool_of(subject, property).transpose())
 }
 
 /// Whatever the manifest names by an absolute path, in case that lies under `/tmp`.

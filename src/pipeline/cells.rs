@@ -234,25 +234,22 @@ fn try_pieces(bench: &Bench, programs: &Programs, fallbacks: &Singles, pieces: &
     };
     let judged =
         resident::judge(bench, programs, &mut trials, &Vec::from_iter(pieces.iter().zip(&to_run).map(errands)))?;
-    let finish =
-        |(((mut trial, mut verdicts), rows), judged): (((Trial, Column), Vec<usize>), Vec<Option<Verdict>>)| {
-            let mut left = Vec::new();
-            for (index, row) in rows.into_iter().enumerate() {
-                match judged.get(index) {
-                    Some(&Some(verdict)) => verdicts.set(row, verdict),
-                    _ => left.push(row),
-                }
+    let mut items = Vec::new();
+    for (((mut trial, mut verdicts), rows), judged) in trials.into_iter().zip(columns).zip(to_run).zip(judged) {
+        let mut left = Vec::new();
+        for (index, row) in rows.into_iter().enumerate() {
+            match judged.get(index) {
+                Some(&Some(verdict)) => verdicts.set(row, verdict),
+                _ => left.push(row),
             }
-            run_in_processes(bench, programs, fallbacks, &mut trial, &left, &mut verdicts)?;
-            let detours =
-                trial.detours.iter().filter_map(|&(slot, function)| Some((row_of(slot)? as u32, function))).collect();
-            Ok(Item {
-                key: trial.entrant.test.key,
-                value: Cells { verdicts, detours, flaky: trial.flaky },
-                reads: trial.reads(),
-            })
-        };
-    trials.into_iter().zip(columns).zip(to_run).zip(judged).map(finish).collect()
+        }
+        run_in_processes(bench, programs, fallbacks, &mut trial, &left, &mut verdicts)?;
+        let detours =
+            trial.detours.iter().filter_map(|&(slot, function)| Some((row_of(slot)? as u32, function))).collect();
+        let value = Cells { verdicts, detours, flaky: trial.flaky };
+        items.push(Item { key: trial.entrant.test.key, value, reads: trial.reads() });
+    }
+    Ok(items)
 }
 
 /// For rows that are all in the schemata, or all outside it.
@@ -285,7 +282,9 @@ fn run_in_processes(
         Ok(())
     };
     if let Some((schemata, switching)) = schemata {
-        let with = |control| Run { program: Some(schemata.program), control, start: switching.start, limits };
+        // What a resident program declines, rewinding mostly cannot undo either.
+        let start = if switching.is_resident { Start::Forked } else { switching.start };
+        let with = |control| Run { program: Some(schemata.program), control, start, limits };
         let flags = programs.instrumenter.flags();
         judge(switched, &|row| with(control(row)), with(Control::unlimited(ORIGINAL_SLOT, flags)))?;
     }

@@ -54,7 +54,8 @@ pub fn check_machine(experiment: Option<&Experiment>) -> Vec<Check> {
             located(toolchain::require_program("compiler", &subject.compiler, &subject.dir)),
         );
         suite::tools(subject).for_each(|tool| add("test command", Health::Missing, located(tool)));
-        super::bench::checkers(subject).for_each(|tool| add("checker", Health::Missing, located(tool)));
+        super::bench::checkers(subject, &subject.properties)
+            .for_each(|tool| add("checker", Health::Missing, located(tool)));
     }
     add("libclang", Health::Missing, located(toolchain::libclang().map(|library| library.path().to_owned())));
     add(

@@ -3,7 +3,7 @@
 use super::bench::Bench;
 use super::programs::Programs;
 use super::stages;
-use crate::compile::excerpt;
+use crate::compile::{Flavour, Variant, excerpt};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Equivalence;
@@ -31,18 +31,22 @@ pub fn compare_code(
     let (sources, rows) = (programs.sources, &programs.sources.catalogue.rows);
     let code = |(file, function): Extent, mutant: Option<&Mutant>| {
         let file = &sources.files[file];
-        let text = match function {
-            Some(function) => Some(excerpt(file, function, mutant.map(|it| &rows[it.row].edit))),
-            None => mutant.map(|it| it.apply(&file.text)),
+        let variant = match (function, mutant) {
+            (Some(function), _) => excerpt(file, function, mutant.map(|it| &rows[it.row].edit)),
+            (None, Some(mutant)) => programs.instrumenter.plain(mutant.row, Flavour::Optimised),
+            (None, None) => Variant::default(),
         };
-        sources.builder.optimised_code(stages::EQUIVALENCE, &file.path, text)
+        sources.builder.optimised_code(stages::EQUIVALENCE, &file.path, variant)
     };
     let wanted = |mutant: &'_ Mutant| {
         let (row, file) = (&rows[mutant.row], &sources.files[rows[mutant.row].file]);
         let tree = &file.declarations[row.tree];
         let is_in_a_body = tree.body().is_some_and(|body| tree[body].span.contains(row.edit.span));
         let is_a_unit = sources.builder.units.iter().any(|unit| unit.path == file.path);
-        let by_function = bench.subject.equivalence == Equivalence::Compiler && is_in_a_body && is_a_unit;
+        let by_function = bench.subject.equivalence == Equivalence::Compiler
+            && is_in_a_body
+            && is_a_unit
+            && file.heads.iter().any(|head| head.is_definition && head.name == tree.name);
         (row.file, by_function.then_some(tree.name.as_str()))
     };
     bench.begin("comparing compiled code", alive.len());

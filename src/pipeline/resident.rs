@@ -24,6 +24,9 @@ const START_TIME: Duration = Duration::from_millis(2);
 /// A program, and the slots to run on it.
 pub type Errand = (Digest, Vec<u32>);
 
+/// A stay that is asked for: its visit, where its verdicts start among that visit's, and its slots.
+type Booking<'a> = (usize, usize, &'a [u32]);
+
 /// A visit whose runs' outcomes are all wanted.
 pub fn keeping(test: &Test, cpu: Duration) -> Visit {
     Visit {
@@ -84,8 +87,8 @@ pub fn judge(
     let admit =
         |(&guest, mut stay): (&usize, Stay)| Some((guest, comparing(&trials[guest], stay.outcomes.pop()?, bench)?));
     let (guests, visits): (Vec<usize>, Vec<Visit>) = guests.iter().zip(first).filter_map(admit).unzip();
-    // For each program, its stays, and where the verdicts of each go.
-    let mut by_program: BTreeMap<Digest, Vec<(usize, usize, &[u32])>> = BTreeMap::new();
+
+    let mut by_program: BTreeMap<Digest, Vec<Booking>> = BTreeMap::new();
     for (visit, &guest) in guests.iter().enumerate() {
         let mut offset = 0;
         for (program, slots) in errands[guest].iter().filter(|(_, slots)| !slots.is_empty()) {
@@ -93,7 +96,7 @@ pub fn judge(
             offset += slots.len();
         }
     }
-    let pass = |(&program, stays): (&Digest, &Vec<(usize, usize, &[u32])>)| Pass {
+    let pass = |(&program, stays): (&Digest, &Vec<Booking>)| Pass {
         program,
         flags,
         stays: stays.iter().map(|&(visit, _, slots)| (visit, slots.to_vec())).collect(),

@@ -24,6 +24,7 @@ pub struct Head {
     pub name: String,
     pub start: u32,
     pub is_definition: bool,
+    pub is_internal: bool,
     /// The words `static`, `extern` and `inline` in it.
     pub linkage: Vec<Span>,
 }

@@ -67,3 +67,20 @@ fn zero_and_minus_zero_differ() {
     project.run();
     assert_eq!(project.cells("kills.csv", &project.mutant("x", "-x")), "1");
 }
+
+#[test]
+fn an_operand_with_side_effects_keeps_its_type_and_hides_no_trap() {
+    let source = "static struct { unsigned low : 3; } bits = {2};
+    static int need(int c) { if (c) exit(2); return 0; }
+    int main(int argc, char **argv) {
+        int a = 6, b = 0, shown = 1;
+        if (--bits.low - 8 < 0) shown = argc ^ 3;
+        printf(\"%d\", shown);
+        return a * b + need(argc);
+    }";
+    let project = program(source, "x\n", "compiler = 'clang'\noperators = ['AOR', 'BOR']", "");
+    project.run();
+    for (original, replacement) in [("argc ^ 3", "argc | 3"), ("a * b", "a / b")] {
+        assert_eq!(project.mutant(original, replacement)["status"], "killed", "{replacement}");
+    }
+}

@@ -37,11 +37,7 @@ fn files_the_heap_and_the_state_of_libc_are_fresh_in_every_run() {
     assert!(resident > 0 && in_processes == 0, "{resident} resident, {in_processes} in processes");
     check_every_cell(&project);
     let by_gcc = project.stable_files();
-    project.replace(
-        "mutmake.toml",
-        "sources = ['weigh.c']",
-        "compiler = 'clang'\ncflags = ['-O2']\nsources = ['weigh.c']",
-    );
+    project.replace("mutmake.toml", "sources = ['weigh.c']", "compiler = 'clang'\nsources = ['weigh.c']");
     assert_eq!(project.run().runs()[1], 0);
     assert_eq!(project.stable_files(), by_gcc);
 }
@@ -69,6 +65,18 @@ fn what_only_a_mutant_does_and_cannot_be_undone_gets_a_process() {
 }
 
 #[test]
+fn a_resident_run_is_held_to_the_limit_on_memory() {
+    let doubling = "char *all = NULL; size_t size = 3; while ((all = realloc(all, size *= 2))) {} size >> 20 == 384 || puts(\"no\");";
+    let project = only_the_mutant_does(
+        "",
+        &[doubling, "malloc(200 << 20) && !malloc(200 << 20) || puts(\"no\");"],
+        "memory_mb = 300",
+    );
+    assert_eq!(project.run().runs(), [2, 0]);
+    assert_eq!(cells_of_that_mutant(&project), "00");
+}
+
+#[test]
 fn a_file_that_only_a_resident_mutant_reads_is_an_input_of_that_test_alone() {
     let reads = ["putchar(getc(fopen(\"one\", \"r\")));", "fopen(\"two\", \"r\") && putchar('2');", ""];
     let project = only_the_mutant_does("", &reads, "");
@@ -92,17 +100,23 @@ fn a_hang_is_proved_long_before_its_steps_are_spent() {
 #[test]
 fn a_long_run_whose_progress_is_out_of_sight_is_no_hang() {
     let head =
-        "static int far[90000]; static int *deep(void) { static int *it; return it = it ?: calloc(1, 1 << 19); }";
+        "#include <ucontext.h>
+        static int far[90000]; static int *deep(void) { static int *it; return it = it ?: calloc(1, 1 << 19); }
+        static ucontext_t inner, outer;
+        #define EVER for (;;)
+        static void idle(void) { for (;;) swapcontext(&inner, &outer); }
+        static void drive(void) { int turns = 0; EVER switch (swapcontext(&outer, &inner), ++turns) case 3000: return; }";
     let finite = [
         "for (;;) switch (++far[80000]) case 30000: return;",
         "for (;;) switch (++deep()[70000]) case 30000: return;",
         "for (FILE *file = fopen(\"zeros\", \"r\");;) switch (read(fileno(file), far, 1)) case 0: return;",
         "for (;;) switch (rand() % 4096) case 0: return;",
+        "char stack[20000]; getcontext(&inner); inner.uc_stack = (stack_t){stack, 0, sizeof stack}; makecontext(&inner, idle, 0); drive();",
     ];
     let project = only_the_mutant_does(head, &finite, "");
     project.write("zeros", [0; 30_000]);
-    assert_eq!(project.run().runs(), [4, 0]);
-    assert_eq!(cells_of_that_mutant(&project), "0000");
+    assert_eq!(project.run().runs(), [5, 0]);
+    assert_eq!(cells_of_that_mutant(&project), "00000");
 }
 
 #[test]

@@ -113,6 +113,21 @@ fn equivalence_by_function_keeps_what_only_other_functions_read() {
 }
 
 #[test]
+fn equivalence_by_function_keeps_what_the_other_functions_mean() {
+    let sources = [
+        "inline __attribute__((always_inline)) int big(int c) { return c > 8 || c < 2; } int show(int c) { return big(c); }",
+        "static int isdigit(int c) { return c - '0' < 8u; } int show(int c) { return isdigit(c) || c == '8'; }",
+        "__attribute__((weak)) int hook(int c) { return 0; } int show(int c) { return c == 2 || hook(c); }",
+    ];
+    for source in sources {
+        let project = program(source, "x\n", "operators = ['LCR']\nequivalence = 'compiler'", "");
+        project.append("main.c", "\nint main(void) { return 0; }");
+        project.run();
+        assert!(project.table("mutants.csv").iter().all(|it| it["status"] == "unreached"), "{source}");
+    }
+}
+
+#[test]
 fn two_operators_that_make_one_text_each_keep_their_mutant() {
     let project = program(
         "int main(int argc, char **argv) { if (argc) return 2; return 3; }",

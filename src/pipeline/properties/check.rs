@@ -30,7 +30,7 @@ pub struct Examined {
 
 impl Study<'_> {
     pub fn check(&self, subject: &Subject, properties: &[&Property]) -> Result<Checkup> {
-        let tools = properties.iter().filter_map(|property| crate::verify::tool_of(subject, property).transpose());
+        let tools = crate::pipeline::bench::checkers(subject, properties.iter().copied());
         self.at_bench(subject, self.survey_with(subject, tools)?, false, |bench| check(bench, properties))
     }
 }

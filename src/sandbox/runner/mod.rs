@@ -125,7 +125,7 @@ impl<'a> Runner<'a> {
                     self.clean_up(job, seen)?;
                     self.control.set(&run.control)?;
                 }
-                (Start::Afresh, self.run_process(&job.launch, run.limits, run.limits, None)?)
+                (Start::Afresh, self.run_process(&job.launch, run.limits, None)?)
             }
         };
         let collected = job.collect.as_ref().and_then(|path| fs::read(self.in_tree(path)).ok());
@@ -168,14 +168,7 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// The kernel enforces `limits`, and we `watched`.
-    fn run_process(
-        &mut self,
-        launch: &Launch,
-        limits: Limits,
-        watched: Limits,
-        plan: Option<OwnedFd>,
-    ) -> io::Result<Finish> {
+    fn run_process(&mut self, launch: &Launch, limits: Limits, plan: Option<OwnedFd>) -> io::Result<Finish> {
         self.end_processes();
         let pid = match self.start(launch, limits, plan) {
             Ok((pid, _)) => pid,
@@ -188,7 +181,7 @@ impl<'a> Runner<'a> {
             }
             Err(error) => return Err(error),
         };
-        let (passed, blocked) = self.watch(watched).wait_for(pidfd_open(pid, PidfdFlags::empty())?.as_fd())?;
+        let (passed, blocked) = self.watch(limits).wait_for(pidfd_open(pid, PidfdFlags::empty())?.as_fd())?;
         let (ending, cpu) = match passed {
             Some(ending) => (ending, Duration::ZERO),
             None => sys::wait_with_usage(pid).map(|(status, cpu)| (ending_of(status), cpu))?,

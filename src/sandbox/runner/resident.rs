@@ -12,7 +12,7 @@ use std::time::Duration;
 
 /// Symbols are bound once and not in every run; and the kernel keeps no data in the program's memory.
 const LOADER_SETTINGS: [(&str, &str); 2] = [("LD_BIND_NOW", "1"), ("GLIBC_TUNABLES", "glibc.pthread.rseq=0")];
-/// For the runtime's own tables and its copies of the program's memory.
+/// For the runtime's own use. It holds each run to the limit itself.
 const SPARE_MEMORY: u64 = 2 << 30;
 
 /// What the runs have looked up so far.
@@ -47,7 +47,7 @@ impl Runner<'_> {
         let declined =
             |(_, slots): &(usize, Vec<u32>)| Stay { ends: vec![End::Declined; slots.len()], ..Stay::default() };
         let mut stays: Vec<Stay> = pass.stays.iter().map(declined).collect();
-        let sets_the_loader = |&(ref name, _): &(String, String)| LOADER_SETTINGS.iter().any(|(own, _)| own == name);
+        let sets_the_loader = |(name, _): &(String, String)| LOADER_SETTINGS.iter().any(|(own, _)| own == name);
         let possible: Vec<usize> = (0..stays.len())
             .filter(|&stay| plan.can_pay(pass.stays[stay].0) && !launch(stay).env.iter().any(sets_the_loader))
             .collect();
@@ -60,8 +60,8 @@ impl Runner<'_> {
             let time =
                 |(visit, slots): &&(usize, Vec<u32>)| sweep.visits[*visit].cpu.saturating_mul(2 * slots.len() as u32);
             let cpu = wanted.iter().map(time).fold(sweep.limits.cpu, Duration::saturating_add);
-            let watched = Limits { cpu, memory_bytes: sweep.limits.memory_bytes + SPARE_MEMORY, ..sweep.limits };
-            self.run_process(&resident, sweep.limits, watched, Some(plan.prepare(pass.flags, &wanted)?))?;
+            let limits = Limits { cpu, memory_bytes: sweep.limits.memory_bytes + SPARE_MEMORY, ..sweep.limits };
+            self.run_process(&resident, limits, Some(plan.prepare(pass.flags, &wanted)?))?;
             let mut trace = Trace::default();
             self.clean_up(&Job::default(), &mut trace)?;
             // What a library wrote as it started, only the first run would have seen as new.

@@ -225,6 +225,10 @@ impl<'u> Cursor<'u> {
         unsafe { clang_Cursor_hasAttrs(self.0) != 0 }
     }
 
+    pub fn is_inline(self) -> bool {
+        unsafe { clang_Cursor_isFunctionInlined(self.0) != 0 }
+    }
+
     pub fn is_internal(self) -> bool {
         unsafe { clang_getCursorLinkage(self.0) == CXLinkage_Internal }
     }

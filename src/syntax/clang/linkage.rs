@@ -4,13 +4,15 @@
 use super::api::{Cursor, File};
 use super::layout::Layout;
 use crate::model::Span;
+use crate::syntax::lex;
 use crate::syntax::tree::Head;
+use bstr::ByteSlice;
 use clang_sys::*;
 
 const LINKAGE_WORDS: [&[u8]; 5] = [b"static", b"extern", b"inline", b"__inline", b"__inline__"];
 
 /// `own` are the cursors at the top of the file. A head that cannot be rewritten by itself is left out.
-pub fn heads(own: &[Cursor], file: File, layout: &Layout, text: &[u8]) -> Vec<Head> {
+pub fn heads(own: &[Cursor], file: File, layout: &Layout, text: &[u8], has_weak_symbols: bool) -> Vec<Head> {
     let starts = |wanted: fn(&Cursor) -> bool| {
         let mut starts =
             Vec::from_iter(own.iter().filter(|it| wanted(it)).filter_map(|it| Some(it.span_in(file)?.start)));
@@ -32,9 +34,23 @@ pub fn heads(own: &[Cursor], file: File, layout: &Layout, text: &[u8]) -> Vec<He
             && linkage.iter().all(|word| &text[word.range()] != b"static")
             && within(&macros, Span::new(span.start, tokens[named].end)) > 0;
         let is_definition = cursor.children().iter().any(|it| it.kind() == CXCursor_CompoundStmt);
-        (is_alone && !may_hide_linkage).then_some(Head { name, start: span.start, is_definition, linkage })
+        let is_internal = cursor.is_internal();
+        // Such a function may have no code of its own, or another unit's.
+        let may_be_defined_elsewhere = !is_internal && (cursor.is_inline() || has_weak_symbols);
+        (is_alone && !may_hide_linkage && !may_be_defined_elsewhere).then_some(Head {
+            name,
+            start: span.start,
+            is_definition,
+            is_internal,
+            linkage,
+        })
     };
     own.iter().filter(|it| it.kind() == CXCursor_FunctionDecl).filter_map(head).collect()
+}
+
+/// libclang does not tell which symbols are weak.
+pub fn mentions_weak(text: &[u8]) -> bool {
+    lex::words(text).iter().any(|word| word.trim_with(|c| c == '_') == b"weak")
 }
 
 /// `top` are the cursors at the top of the whole unit.

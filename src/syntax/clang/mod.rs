@@ -54,14 +54,14 @@ pub fn parse_c(
         Error::Setup(format!("libclang cannot parse {}; it may not know one of the `cflags`", unit.as_bstr()))
     })?;
     let top = parsed.root().children();
-    let errors = parsed.errors();
+    let (errors, has_weak_symbols) = (parsed.errors(), project.values().any(|text| linkage::mentions_weak(text)));
     let mut result = Parsed { files: Vec::new(), complaints: Vec::new() };
     for (path, text) in project {
         let file = parsed.file(&absolute(path));
         let first_error = errors.iter().find(|error| error.file == file);
         result.complaints.extend(first_error.map(|error| format!("{path}:{}: {}", error.line, error.message)));
         if wanted.contains(path) {
-            let (declarations, heads) = trees(&parsed, file, &top, path.to_string(), text)?;
+            let (declarations, heads) = trees(&parsed, file, &top, path.to_string(), text, has_weak_symbols)?;
             let (path, text, keepers_of_state) = (path.clone(), text.clone().into(), linkage::keepers_of_state(&top));
             result.files.push(SourceFile { path, text, declarations, heads, keepers_of_state });
         }
@@ -69,7 +69,14 @@ pub fn parse_c(
     Ok(result)
 }
 
-fn trees(unit: &Unit, file: File, top: &[Cursor], name: String, text: &[u8]) -> Result<(Vec<Tree>, Vec<Head>)> {
+fn trees(
+    unit: &Unit,
+    file: File,
+    top: &[Cursor],
+    name: String,
+    text: &[u8],
+    has_weak_symbols: bool,
+) -> Result<(Vec<Tree>, Vec<Head>)> {
     let own: Vec<Cursor> = top.iter().copied().filter(|cursor| cursor.file() == file).collect();
     let invocation = |cursor: &Cursor| {
         let definition = cursor.referenced();
@@ -98,5 +105,5 @@ fn trees(unit: &Unit, file: File, top: &[Cursor], name: String, text: &[u8]) -> 
             trees.push(Tree { name: cursor.name(), nodes, tokens: layout.tokens_in(span).to_vec(), directives });
         }
     }
-    Ok((trees, linkage::heads(&own, file, &layout, text)))
+    Ok((trees, linkage::heads(&own, file, &layout, text, has_weak_symbols)))
 }

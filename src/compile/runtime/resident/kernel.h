@@ -4,6 +4,7 @@
 
 #include "files.h"
 #include "machine.h"
+#include "memory.h"
 #include "visitor.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@
 #include <sys/sysinfo.h>
 #include <sys/uio.h>
 
-enum { MOST_OPEN = 12, MOST_MAPPINGS = 16, MOST_ALLOCATED = 64 << 20, MOST_KEPT = 1 << 20, SIGNALS = 64 };
+enum { MOST_OPEN = 12, MOST_MAPPINGS = 64, MOST_GROWTH = 64 << 20, MEMORY_MARGIN = 256 << 10, MOST_KEPT = 1 << 20, SIGNALS = 64 };
 
 struct action {
     uint64_t handler, flags, restorer, mask;
@@ -48,7 +49,7 @@ struct kernel {
 static void prepare_kernel(void) {
     reserve(ANNEX(OUTPUTS), (uint64_t)STREAMS * MOST_KEPT);
     kernel->heap_end = (uint64_t)real_call(SYS_brk, 0, 0, 0, 0);
-    map(address(rounded_up(kernel->heap_end, PAGE)), MOST_ALLOCATED + PAGE, PROT_NONE, MAP_PRIVATE, -1, 0);
+    map(address(rounded_up(kernel->heap_end, PAGE)), MOST_GROWTH + PAGE, PROT_NONE, MAP_PRIVATE, -1, 0);
     kernel->id = real_call(SYS_getpid, 0, 0, 0, 0);
 }
 
@@ -207,11 +208,14 @@ static long describe_path(long folder, long path, long status, int flags) {
     return lookup->result;
 }
 
-/* Near the limit on memory, only a process of its own has the right amount left. */
+/* Only a process of its own can tell on which side of the limit a request falls that comes close to it. */
 static int may_allocate(uint64_t length) {
-    decline_unless(length > the_plan->memory_bytes ||
-                   process->allocated + process->heap_growth + length <= lesser(MOST_ALLOCATED, the_plan->memory_bytes / 4));
-    return length <= the_plan->memory_bytes;
+    uint64_t used = process->allocated + process->heap_growth;
+    if (length > the_plan->memory_bytes - used) {
+        return 0;
+    }
+    decline_unless(used + length + blocks->total - STACK_BYTES + MEMORY_MARGIN <= the_plan->memory_bytes);
+    return 1;
 }
 
 static long move_heap_end(uint64_t wanted) {
@@ -219,7 +223,7 @@ static long move_heap_end(uint64_t wanted) {
     if (wanted == 0 || (wanted > now && !may_allocate(wanted - now))) {
         return (long)now;
     }
-    decline_unless(wanted >= kernel->heap_end);
+    decline_unless(wanted - kernel->heap_end <= MOST_GROWTH);
     grow_heap_to(wanted - kernel->heap_end);
     return (long)wanted;
 }
@@ -258,7 +262,10 @@ static long change_mappings(const struct call *call) {
     }
     struct mapping *mapping = whole_mapping(call->first, call->second);
     int is_resized = call->number == SYS_mremap;
-    decline_unless(!is_resized || ((int)call->fourth == MREMAP_MAYMOVE && may_allocate((uint64_t)call->third)));
+    decline_unless(!is_resized || ((int)call->fourth == MREMAP_MAYMOVE && call->third > 0));
+    if (is_resized && (uint64_t)call->third > mapping->length && !may_allocate((uint64_t)call->third - mapping->length)) {
+        return -ENOMEM;
+    }
     long result = real_call(call->number, call->first, call->second, call->third, call->fourth);
     decline_unless(!has_failed(result));
     forget_mapping(mapping);

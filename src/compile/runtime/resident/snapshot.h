@@ -18,7 +18,7 @@ struct snapshot {
     int span_count;
     int hot_count; /* when memory was taken in, or -1 */
     uint64_t size;  /* past the most, it proves nothing */
-    const char *dead_end;   /* the stack below this does not count */
+    
     struct span difference; /* the last that was found, where the next most likely is */
     struct span spans[MOST_SPANS];
     char bytes[MOST_SNAPSHOT];
@@ -42,20 +42,11 @@ static void begin_snapshot(struct snapshot *snapshot) {
     add_span(snapshot, process, offsetof(struct process_state, mappings) + process->mapping_count * sizeof(struct mapping));
 }
 
-static int is_on_the_stack(const char *place) {
-    return blocks->stack_top - STACK_BYTES <= place && place < blocks->stack_top;
-}
-
-/* Of the stack, only from `dead_end` up. */
-static void add_memory(struct snapshot *snapshot, const char *dead_end) {
+/* Even the stack below the pointer counts, since a coroutine's frames may lie there. */
+static void add_memory(struct snapshot *snapshot) {
     snapshot->hot_count = blocks->hot_count;
-    snapshot->dead_end = dead_end;
     for (int index = 0; index < blocks->hot_count; index++) {
-        const struct block *block = blocks->hot[index];
-        const char *start = is_on_the_stack(block->start) && block->start < dead_end ? dead_end : block->start;
-        if (start < block->start + block->length) {
-            add_span(snapshot, start, (uint64_t)(block->start + block->length - start));
-        }
+        add_span(snapshot, blocks->hot[index]->start, blocks->hot[index]->length);
     }
     add_span(snapshot, address(kernel->heap_end), process->heap_growth);
     for (uint64_t index = 0; index < process->mapping_count; index++) {
@@ -77,9 +68,7 @@ static int is_unchanged(struct snapshot *snapshot) {
         }
     }
     for (int index = snapshot->hot_count; 0 <= index && index < blocks->hot_count; index++) {
-        const struct block *block = blocks->hot[index];
-        int is_dead = is_on_the_stack(block->start) && block->start + block->length <= snapshot->dead_end;
-        if (!is_dead && !is_pristine(block)) {
+        if (!is_pristine(blocks->hot[index])) {
             return 0;
         }
     }

@@ -55,7 +55,7 @@ static void on_instruction(ucontext_t *context, int is_in_the_program) {
         copy(spin->registers, registers, sizeof spin->registers);
         copy(spin->vectors, context->uc_mcontext.fpregs, size_of_vectors(context));
         begin_snapshot(&spin->snapshot);
-        add_memory(&spin->snapshot, NULL);
+        add_memory(&spin->snapshot);
     } else if (are_same(spin->registers, registers, sizeof spin->registers) &&
                are_same(spin->vectors, context->uc_mcontext.fpregs, size_of_vectors(context)) && is_unchanged(&spin->snapshot)) {
         end_run(HANGS);

@@ -41,7 +41,7 @@ static void start_watch(void) {
 /* Most runs never get past this much, so the rest of memory is taken in only if this repeats. */
 static void note_innermost_frame(void) {
     const char *stack = address(switchboard->program.stack);
-    watch->stack = is_on_the_stack(stack) ? switchboard->program.stack : 0;
+    watch->stack = blocks->stack_top - STACK_BYTES <= stack && stack < blocks->stack_top ? switchboard->program.stack : 0;
     if (watch->stack != 0) {
         watch->place = *(const any_word *)stack;
         begin_snapshot(&watch->snapshot);
@@ -56,7 +56,7 @@ static int has_come_back(void) {
         return 0;
     }
     if (watch->snapshot.hot_count < 0) {
-        add_memory(&watch->snapshot, stack);
+        add_memory(&watch->snapshot);
         return 0;
     }
     return 1;
