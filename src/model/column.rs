@@ -121,7 +121,11 @@ impl Column {
             (bits | bits >> 24) as u16 as usize
         };
         let block = |codes: &[u8]| codes.chunks(8).rev().fold(0, |block, codes| block << 16 | sixteen(codes));
-        FixedBitSet::with_capacity_and_blocks(rows, self.0.chunks(usize::BITS as usize / 2).map(block))
+        let mut set = FixedBitSet::with_capacity_and_blocks(rows, self.0.chunks(usize::BITS as usize / 2).map(block));
+        // The library keeps bits beyond the end.
+        let beyond = rows.next_multiple_of(usize::BITS as usize) - rows;
+        set.as_mut_slice().last_mut().into_iter().for_each(|last| *last &= usize::MAX >> beyond);
+        set
     }
 
     /// Takes the other's verdict wherever this has none.
