@@ -26,6 +26,8 @@ pub fn excerpt(file: &SourceFile, function: &str, edit: Option<&Edit>) -> Varian
     let text = [apply_edits(&file.text, Span::new(0, file.text.len() as u32), &edits), ending.into_bytes()].concat();
     // Without `static`, a function of the program's own could be taken for the library's of that name.
     let own = file.heads.iter().filter(|head| head.is_internal && head.is_definition);
-    let flags = own.map(|head| format!("-fno-builtin-{}", head.name).into()).collect();
+    let mut flags = Vec::from_iter(own.map(|head| format!("-fno-builtin-{}", head.name).into()));
+    // gcc makes code for `main` whatever is said of it.
+    flags.extend((function != "main").then(|| "-Dmain=__mutmake_main".into()));
     Variant { files: vec![(file.path.clone(), text)], flags, ..Variant::default() }
 }

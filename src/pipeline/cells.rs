@@ -77,8 +77,15 @@ impl Piece<'_> {
     }
 }
 
-/// A dry run only finds what is lacking. `new` are the tests that had no standing.
-pub fn decide(bench: &Bench, programs: &Programs, entrants: &[&Entrant], new: &Missing) -> Result<Decided> {
+/// A dry run only finds what is lacking. `new` are the tests that had no standing. Detours are many,
+/// so only those of the `watched` row are given back.
+pub fn decide(
+    bench: &Bench,
+    programs: &Programs,
+    entrants: &[&Entrant],
+    new: &Missing,
+    watched: Option<usize>,
+) -> Result<Decided> {
     let row_count = programs.sources.catalogue.rows.len();
     let cells: HashMap<Digest, Mutex<Cells>> = entrants
         .iter()
@@ -92,7 +99,7 @@ pub fn decide(bench: &Bench, programs: &Programs, entrants: &[&Entrant], new: &M
     let found = |item: Item<Cells>| {
         let mut known = cells[&item.key].lock().unwrap();
         known.verdicts.fill_from(&item.value.verdicts);
-        known.detours.extend(item.value.detours);
+        known.detours.extend(item.value.detours.into_iter().filter(|&(row, _)| Some(row as usize) == watched));
         known.flaky |= item.value.flaky;
     };
     let ledger = Ledger::open(

@@ -107,13 +107,13 @@ fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate
     let found = bench.work_out(
         sources,
         &bench.find_tests()?,
+        Some(mutant.row),
         &mut CellCounts::default(),
         |Finished { matrix, programs, entrants, detours, verifier, checked }| {
             let (names, mut entered) =
                 (Vec::from_iter(programs.instrumenter.declarations().map(|it| &it.name)), BTreeMap::new());
             for own in entrants.iter().filter_map(|entrant| detours.get(&entrant.test.key)) {
-                let functions =
-                    own.iter().filter(|(row, _)| *row as usize == mutant.row).map(|(_, function)| *function);
+                let functions = own.iter().map(|(_, function)| *function);
                 let functions = BTreeSet::from_iter(functions.filter(|&function| (function as usize) < names.len()));
                 functions.into_iter().for_each(|function| *entered.entry(function).or_default() += 1);
             }

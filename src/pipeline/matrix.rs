@@ -27,7 +27,7 @@ pub struct Finished<'a> {
     pub programs: &'a Programs<'a>,
     /// For each of the matrix's tests, which come first among its detectors.
     pub entrants: Vec<&'a Entrant<'a>>,
-    /// By the tests' keys, as in [`Cells`].
+    /// Of the watched row, by the tests' keys, as in [`Cells`].
     pub detours: HashMap<Digest, Vec<(u32, u32)>>,
     pub verifier: Verifier<'a>,
     /// For each of its properties.
@@ -48,6 +48,7 @@ impl Bench<'_> {
         &self,
         sources: &Sources,
         tests: &[Test],
+        watched: Option<usize>,
         counts: &mut CellCounts,
         then: impl FnOnce(Finished) -> Result<T>,
     ) -> Result<T> {
@@ -65,7 +66,7 @@ impl Bench<'_> {
             entrants.get(&test.key).map(|entrant| entrant.standing.value.baseline.clone())
         })?;
         self.check_reach(tests, &entrants)?;
-        let decided = cells::decide(self, &programs, &passing, &new)?;
+        let decided = cells::decide(self, &programs, &passing, &new, watched)?;
         let faults = faults::try_faults(self, &programs, &passing);
         let baseline = |test: &Test| {
             let drifted = decided.cells.get(&test.key).is_some_and(|cells| cells.flaky);

@@ -151,6 +151,6 @@ impl Study<'_> {
 impl Bench<'_> {
     pub fn all_stages<T>(&self, cells: &mut CellCounts, then: impl FnOnce(Finished) -> Result<T>) -> Result<T> {
         let tests = timed("find the tests", || self.find_tests())?;
-        self.work_out(&Sources::read(self)?, &tests, cells, then)
+        self.work_out(&Sources::read(self)?, &tests, None, cells, then)
     }
 }

@@ -65,6 +65,15 @@ fn what_only_a_mutant_does_and_cannot_be_undone_gets_a_process() {
 }
 
 #[test]
+fn behind_the_variables_there_is_no_heap_until_a_run_allocates() {
+    let reads = ["(&end)[9000];", "malloc(1); (&end)[9000];"];
+    let project = only_the_mutant_does("extern volatile char end;", &reads, "cflags = ['-fno-builtin']");
+    project.run();
+    assert_eq!(project.stable_files()[1], project.fresh_files(&["--reference"])[1]);
+    assert!(cells_of_that_mutant(&project).starts_with('1'));
+}
+
+#[test]
 fn a_resident_run_is_held_to_the_limit_on_memory() {
     let doubling = "char *all = NULL; size_t size = 3; while ((all = realloc(all, size *= 2))) {} size >> 20 == 384 || puts(\"no\");";
     let project = only_the_mutant_does(

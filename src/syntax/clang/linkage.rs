@@ -66,7 +66,7 @@ pub fn keepers_of_state(top: &[Cursor]) -> Vec<String> {
 fn has_a_static_local(function: Cursor) -> bool {
     let mut ahead = function.children();
     while let Some(cursor) = ahead.pop() {
-        if cursor.kind() == CXCursor_VarDecl && cursor.has_static_storage() {
+        if cursor.kind() == CXCursor_VarDecl && cursor.has_static_storage() && !cursor.ty().is_const {
             return true;
         }
         ahead.extend(cursor.children());

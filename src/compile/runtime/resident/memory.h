@@ -14,6 +14,7 @@ enum {
     MOST_BLOCKS_OF_A_REGION = 256,
     MAPS_BYTES = 1 << 20,
     STACK_BYTES = 8 << 20,
+    GAP_BYTES = 1 << 20,
     /* Restoring this much costs about as much as a fault and two changes of protection. */
     PATIENCE_BYTES = 512 << 10,
 };
@@ -31,6 +32,7 @@ struct blocks {
     int count, hot_count;
     uint64_t total, saved;
     char *stack_top;
+    char *gap; /* between the variables and the heap, if there is one */
     struct block *hot[MOST_BLOCKS];
     struct block all[MOST_BLOCKS];
 };

@@ -29,6 +29,7 @@
 #include "visitor.h"
 #include "watch.h"
 
+extern void *__curbrk;
 extern void *__libc_malloc(size_t size);
 extern void __libc_free(void *memory);
 
@@ -111,9 +112,17 @@ static void require_a_plain_process(void) {
     }
 }
 
-/* Sets up glibc's allocator, as every run would otherwise. The block is too large to be cached when it is freed. */
+/* Sets up glibc's allocator, as every run would otherwise. The block is too large to be cached when it is freed.
+
+   A process has no heap behind its variables until it first allocates. Here there is a gap, which declines the run. */
 static void prepare_heap(void) {
     enum { SIZE = 2048 };
+    if (__curbrk == NULL) {
+        long start = real_call(SYS_brk, 0, 0, 0, 0);
+        require(start % PAGE == 0 && real_call(SYS_brk, start + GAP_BYTES, 0, 0, 0) == start + GAP_BYTES);
+        blocks->gap = address((uint64_t)start);
+        protect(blocks->gap, GAP_BYTES, PROT_NONE);
+    }
     volatile uint64_t *block = __libc_malloc(SIZE);
     require(block != NULL);
     __libc_free((void *)block);

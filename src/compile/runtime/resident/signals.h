@@ -38,6 +38,7 @@ static void on_signal(int signal, siginfo_t *cause, void *context) {
     require(visitor->is_running);
     decline_unless(is_in_the_program && signal != SIGTRAP);
     if (signal != SIGSYS) {
+        decline_unless(signal != SIGSEGV || blocks->gap == NULL || (uint64_t)((char *)cause->si_addr - blocks->gap) >= GAP_BYTES);
         die_of(signal);
     }
     decline_unless(((const unsigned char *)address((uint64_t)registers[REG_RIP]))[-1] == 0x05);
