@@ -109,6 +109,7 @@ impl Context {
             out: scope.out.clone(),
             reference: scope.reference,
             retry,
+            narrowing: crate::pipeline::Narrowing::default(),
             keep_cache,
         };
         Study::open(Experiment::load(&self.global.file)?, options, &self.progress)

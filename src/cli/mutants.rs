@@ -45,18 +45,17 @@ pub fn one_line(it: &Mutant) -> String {
 }
 
 pub fn to_json(subject: &str, mutant: &Mutant) -> Value {
-    let file = text::decode(&mutant.file);
-    let edit = |Edit { span, text }: &Edit| match str::from_utf8(text) {
-        Ok(text) => json!({ "file": file, "start": span.start, "end": span.end, "text": text }),
+    let edit = |(file, Edit { span, text }): &(bstr::BString, Edit)| match str::from_utf8(text) {
+        Ok(text) => json!({ "file": text::decode(file), "start": span.start, "end": span.end, "text": text }),
         Err(_) => {
-            json!({ "file": file, "start": span.start, "end": span.end, "text_base64": BASE64_STANDARD.encode(text) })
+            json!({ "file": text::decode(file), "start": span.start, "end": span.end, "text_base64": BASE64_STANDARD.encode(text) })
         }
     };
     json!({
         "id": mutant.id,
         "subject": subject,
-        "operator": mutant.operator,
-        "file": file,
+        "operator": mutant.operator.to_string(),
+        "file": text::decode(&mutant.file),
         "line": mutant.line,
         "column": mutant.column,
         "function": mutant.function,

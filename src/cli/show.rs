@@ -42,7 +42,7 @@ fn describe(subject: &str, found: &Inspection) -> String {
         it.file,
         it.line,
         it.column,
-        found.diff.replace("\r\n", "\n")
+        text::decode(&found.diff).replace("\r\n", "\n")
     )
 }
 
@@ -104,7 +104,7 @@ fn to_json(subject: &str, found: &Inspection) -> Value {
         json!({ "ending": run.ending.to_string(), "cpu_seconds": run.cpu.as_secs_f64(), "stdout": stdout, "stderr": stderr })
     };
     let mut document = mutants::to_json(subject, &found.mutant);
-    document["diff"] = json!(found.diff);
+    document["diff"] = json!(text::decode(&found.diff));
     if let Some(fate) = &found.fate {
         document["status"] = json!(fate.status);
         document["duplicate_of"] = json!(fate.duplicate_of);

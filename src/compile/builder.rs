@@ -198,8 +198,8 @@ impl Builder<'_> {
             let names_target = |flag: &BString| {
                 ["-m", "--target=", "--sysroot="].iter().any(|start| flag.starts_with(start.as_bytes()))
             };
-            let own =
-                ["-w", "-O1", "-fPIC", "-fno-stack-protector", "-fno-builtin", "-std=gnu11", "-c"].map(BString::from);
+            let own = ["-w", "-O1", "-fPIC", "-fno-stack-protector", "-fno-builtin", "-xc", "-std=gnu11", "-c"]
+                .map(BString::from);
             let args = self.compiler.cflags().filter(names_target).chain(own).chain([temporary_path(files[0].0)]);
             let placed = files.iter().map(|&(name, text)| (temporary_path(name), text.into())).collect();
             self.keep(self.compiler.run(args.collect(), placed)?)

@@ -58,6 +58,15 @@ impl<'a> Instrumenter<'a> {
         self.files.iter().flat_map(|file| &file.declarations)
     }
 
+    /// For each of those flags, the file and the offset of the `{` behind which it is set, if it is set at all.
+    pub fn entries(&self) -> Vec<Option<(&'a bstr::BString, u32)>> {
+        let of_file = |file: &'a SourceFile| {
+            let brace = |tree: &Tree| entry(tree, &file.text, "").and(tree.body()).map(|body| tree[body].span.start);
+            file.declarations.iter().map(move |tree| Some((&file.path, brace(tree)?)))
+        };
+        self.files.iter().flat_map(of_file).collect()
+    }
+
     /// How many flags a counted run may set.
     pub fn flags(&self) -> usize {
         self.files.iter().map(|file| file.declarations.len()).sum()

@@ -10,7 +10,9 @@ use serde::Serialize;
 use std::path::{Path, PathBuf};
 
 pub fn is_header(path: &[u8]) -> bool {
-    [".h", ".inc", ".def"].iter().any(|extension| path.ends_with_str(extension))
+    [".h", ".hh", ".hpp", ".hxx", ".h++", ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".def"]
+        .iter()
+        .any(|extension| path.ends_with_str(extension))
 }
 
 /// A manifest's path as a plain path from `dir`.

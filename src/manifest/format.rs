@@ -1,9 +1,10 @@
 //! `mutmake.toml` as it is written. The JSON Schema and its descriptions are generated from here.
 
+use super::build::Commands;
+use super::suite::WrittenSuite as Suite;
 use crate::model::{Pattern, Scope, Settings};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 /// A mutation study: programs, their tests, and how to mutate them.
 #[derive(Deserialize, JsonSchema)]
@@ -72,12 +73,16 @@ subject_keys! {
     support: Vec<String>,
     /// Operators' codes or sets' names, in any letter case. Default: ["traditional"].
     operators: Vec<String>,
-    /// A name on PATH, or a path. Default: "cc".
+    /// A name on PATH, or a path. Default: "cc" for C and "c++" for C++.
     compiler: String,
     /// The compiler's flags, one argument each.
     cflags: Vec<String>,
     /// The linker's flags, one argument each.
     ldflags: Vec<String>,
+    /// The project's own build: a command as a list of words, or a list of such commands.
+    build: Commands,
+    /// A compilation database, which gives each file its flags.
+    compile_commands: String,
     /// Whether surviving mutants are compared with the original by their compiled code. Default: "compiler".
     equivalence: Equivalence,
     /// Globs of known faulty versions: folders of replacement files, or patch files.
@@ -102,39 +107,6 @@ pub enum Equivalence {
     Compiler,
     WholeFile,
     Off,
-}
-
-/// One test suite, with either `universe` or `command`.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Suite {
-    /// The first part of each test's id.
-    pub name: String,
-    /// A file with one test a line: arguments and `< file`, quoted as in bash.
-    pub universe: Option<String>,
-    /// A command that passes when it exits 0. `{program}` and `{case}` are filled in.
-    pub command: Option<Vec<String>>,
-    /// Globs of files, each of which is one test of `command`.
-    pub cases: Option<Vec<String>>,
-    /// The folder in which tests run. Default: the subject's.
-    pub cwd: Option<String>,
-    /// What a universe test compares with the original. Default: ["stdout", "exit"].
-    pub compare: Option<Vec<Compared>>,
-    /// Variables added to the tests' small fixed environment.
-    #[serde(default)]
-    pub env: BTreeMap<String, String>,
-    /// Lets tests open sockets. Default: false.
-    #[serde(default)]
-    pub network: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Compared {
-    Stdout,
-    Stderr,
-    Exit,
-    Files,
 }
 
 /// One formal property, and the checker that decides it.

@@ -1,22 +1,25 @@
 //! Reads `mutmake.toml` into a checked [`Experiment`], and drafts one for a new project.
 
+mod build;
 mod draft;
 mod files;
 mod format;
 mod origin;
 mod property;
+mod suite;
 mod validate;
 
+pub use build::OwnBuild;
 pub use draft::draft;
-pub use files::{PathList, hint, is_header};
-pub use format::{Alarms, Analysis, Compared, Equivalence, json_schema};
+pub use files::*;
+pub use format::{Alarms, Analysis, Equivalence, json_schema};
 pub use origin::Origin;
 pub use property::{Checker, Property, Sign};
+pub use suite::*;
 
-use crate::model::{Operator, Settings};
-use bstr::BString;
+use crate::model::{Operator, Settings, UsersOperator};
 use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -43,6 +46,9 @@ pub struct Subject {
     pub faults: PathList,
     pub inputs: PathList,
     pub operators: BTreeSet<Operator>,
+    /// Those that the manifest defines, chosen or not.
+    pub users_operators: Vec<UsersOperator>,
+    pub build: OwnBuild,
     pub compiler: String,
     pub cflags: Vec<String>,
     pub ldflags: Vec<String>,
@@ -63,43 +69,4 @@ pub struct Allowance {
     pub timeout: Duration,
     pub memory_bytes: u64,
     pub output_bytes: u64,
-}
-
-#[derive(Serialize)]
-pub struct Suite {
-    pub name: String,
-    pub kind: SuiteKind,
-    /// From the subject's `dir`.
-    pub cwd: BString,
-    pub env: BTreeMap<String, String>,
-    pub network: bool,
-    #[serde(skip)]
-    pub origin: Origin,
-}
-
-#[derive(Serialize)]
-pub enum SuiteKind {
-    Universe { file: BString, compare: BTreeSet<Compared> },
-    Command { words: Vec<String>, cases: Option<PathList> },
-}
-
-impl Subject {
-    /// Whether anything runs the program. If not, it may be a library.
-    pub fn is_linked(&self) -> bool {
-        !self.suites.is_empty() || self.properties.iter().any(Property::needs_program)
-    }
-
-    /// Whether some test's process is the program itself.
-    pub fn starts_the_program(&self) -> bool {
-        self.suites
-            .iter()
-            .any(|suite| !matches!(&suite.kind, SuiteKind::Command { words, .. } if words[0] != "{program}"))
-    }
-
-    /// Whether some test would see a change in the line numbers that `assert` prints.
-    pub fn compares_stderr(&self) -> bool {
-        self.suites.iter().any(
-            |suite| matches!(&suite.kind, SuiteKind::Universe { compare, .. } if compare.contains(&Compared::Stderr)),
-        )
-    }
 }

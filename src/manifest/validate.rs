@@ -1,12 +1,11 @@
 //! Checks a manifest's values and fills in the defaults.
 
-use super::files::{from_dir, path_in_flag};
+use super::files::path_in_flag;
 use super::property::property;
-use super::{
-    Allowance, Checker, Compared, Equivalence, Experiment, Origin, PathList, Subject, Suite, SuiteKind, format,
-};
+use super::suite::suite;
+use super::{Allowance, Checker, Equivalence, Experiment, Origin, OwnBuild, PathList, Subject, format};
 use crate::error::{Error, Result};
-use crate::model::{Operator, Settings};
+use crate::model::{Language, Operator, Settings};
 use crate::wording::nearest;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -106,7 +105,12 @@ fn subject(written: format::Subject, folder: &Path, origin: Origin) -> Result<Su
             written.operators.as_deref().unwrap_or(&["traditional".to_owned()]),
             &origin.key("operators"),
         )?,
-        compiler: written.compiler.clone().unwrap_or_else(|| "cc".to_owned()),
+        compiler: written.compiler.clone().unwrap_or_else(|| {
+            let is_cpp = |glob: &String| Language::of(glob.as_bytes()) == Some(Language::Cpp);
+            if sources.iter().chain(written.support.iter().flatten()).any(is_cpp) { "c++" } else { "cc" }.to_owned()
+        }),
+        build: OwnBuild::checked(&written, &dir, &origin)?,
+        users_operators: Vec::new(),
         cflags: flags(written.cflags.as_deref(), &dir, &origin.key("cflags"))?,
         ldflags: flags(written.ldflags.as_deref(), &dir, &origin.key("ldflags"))?,
         equivalence: written.equivalence.unwrap_or(Equivalence::Compiler),
@@ -187,7 +191,7 @@ fn operators(names: &[String], origin: &Origin) -> Result<BTreeSet<Operator>> {
 }
 
 /// An absolute path into `dir` is made relative, or a build would read the original and not its copy.
-fn flags(written: Option<&[String]>, dir: &Path, origin: &Origin) -> Result<Vec<String>> {
+pub(super) fn flags(written: Option<&[String]>, dir: &Path, origin: &Origin) -> Result<Vec<String>> {
     let written = written.unwrap_or_default();
     refuse_nul(written, origin)?;
     let portable = |flag: &String| {
@@ -224,68 +228,4 @@ fn allowance(written: &format::Subject, origin: &Origin) -> Result<Allowance> {
         memory_bytes: mebibytes("memory_mb", written.memory_mb.unwrap_or(1024))?,
         output_bytes: mebibytes("output_mb", written.output_mb.unwrap_or(64))?,
     })
-}
-
-fn suite(written: format::Suite, dir: &Path, origin: Origin) -> Result<Suite> {
-    let kind = match (written.universe, written.command) {
-        (Some(_), None) if written.cases.is_some() => {
-            return Err(origin.key("cases").error("`cases` goes with `command`", "a universe has one test a line"));
-        }
-        (Some(_), None) if written.compare.as_ref().is_some_and(Vec::is_empty) => {
-            return Err(origin
-                .key("compare")
-                .error("the suite compares nothing", "leave the key out to compare stdout and exit"));
-        }
-        (Some(file), None) => {
-            let compare = written.compare.unwrap_or_else(|| vec![Compared::Stdout, Compared::Exit]);
-            SuiteKind::Universe { file: from_dir(dir, &file), compare: compare.into_iter().collect() }
-        }
-        (None, Some(_)) if written.compare.is_some() => {
-            return Err(origin
-                .key("compare")
-                .error("`compare` goes with `universe`", "a command passes when it exits 0"));
-        }
-        (None, Some(words)) => {
-            let command = origin.key("command");
-            refuse_nul(&words, &command)?;
-            if words.is_empty() {
-                return Err(
-                    command.error("the command is empty", "write it as a list: [\"sh\", \"test.sh\", \"{program}\"]")
-                );
-            }
-            match (words.iter().any(|word| word.contains("{case}")), &written.cases) {
-                (true, None) => {
-                    return Err(command.error(
-                        "the command has `{case}`, and the suite has no `cases`",
-                        "add cases = [\"tests/*.sh\"]",
-                    ));
-                }
-                (false, Some(_)) => {
-                    return Err(command.error(
-                        "the suite has `cases`, and the command has no `{case}`",
-                        "put `{case}` where the file's path belongs",
-                    ));
-                }
-                _ => {}
-            }
-            SuiteKind::Command {
-                words,
-                cases: written.cases.map(|globs| PathList::new(&globs, dir, origin.key("cases"))).transpose()?,
-            }
-        }
-        _ => {
-            return Err(origin.error(
-                "a suite needs exactly one of `universe` and `command`",
-                "for example: universe = \"tests/universe\"",
-            ));
-        }
-    };
-    refuse_nul(written.env.keys().chain(written.env.values()).chain(&written.cwd), &origin.key("env"))?;
-    if let Some(name) =
-        written.env.keys().find(|name| name.is_empty() || name.contains('=') || *name == "MUTMAKE_CONTROL")
-    {
-        return Err(origin.key("env").error(format!("{name:?} cannot name a variable"), ""));
-    }
-    let cwd = from_dir(dir, written.cwd.as_deref().unwrap_or("."));
-    Ok(Suite { name: written.name, kind, cwd, env: written.env, network: written.network, origin })
 }

@@ -3,15 +3,19 @@
 mod column;
 mod counterexample;
 mod dataset;
+mod language;
 mod mutant;
 mod operator;
 mod property;
 mod results;
+mod users_operator;
 
 pub use column::{Column, Verdict};
 pub use counterexample::{Counterexample, Step};
 pub use dataset::{Dataset, DetectorRecord, MutantRecord, Patch, Reading, Settings, SuiteChoice};
+pub use language::Language;
 pub use mutant::{Edit, Mutant, Span, apply_edits};
 pub use operator::Operator;
 pub use property::{Answer, Happening, Letter, Pattern, Scope, Selector, Temporal, spelling};
-pub use results::{Baseline, Detector, FaultResult, Kind, Matrix, MutantResult, Reach, Status};
+pub use results::*;
+pub use users_operator::*;

@@ -1,4 +1,4 @@
-//! A mutant: a few edits to the bytes of a source file.
+//! A mutant: a few edits to the bytes of the sources.
 
 use super::Operator;
 use bstr::BString;
@@ -57,9 +57,10 @@ pub fn apply_edits<'a>(source: &[u8], within: Span, edits: impl IntoIterator<Ite
 pub struct Mutant {
     pub id: String,
     pub operator: Operator,
-    /// From the subject's `dir`.
+    /// Of its first edit, from the subject's `dir`.
     pub file: BString,
-    pub edits: Vec<Edit>,
+    /// Each with its file. Those of one file stand together, in order.
+    pub edits: Vec<(BString, Edit)>,
     pub line: u32,
     pub column: u32,
     /// Empty outside functions.
@@ -71,7 +72,14 @@ pub struct Mutant {
 }
 
 impl Mutant {
-    pub fn apply(&self, source: &[u8]) -> Vec<u8> {
-        apply_edits(source, Span::new(0, source.len() as u32), &self.edits)
+    /// Those that it changes.
+    pub fn files(&self) -> impl Iterator<Item = &BString> {
+        self.edits.chunk_by(|one, other| one.0 == other.0).map(|same| &same[0].0)
+    }
+
+    /// The text of a file as the mutant has it.
+    pub fn apply(&self, file: &BString, source: &[u8]) -> Vec<u8> {
+        let own = self.edits.iter().filter(|(path, _)| path == file).map(|(_, edit)| edit);
+        apply_edits(source, Span::new(0, source.len() as u32), own)
     }
 }

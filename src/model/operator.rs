@@ -1,10 +1,10 @@
 //! Mutation operators' codes, and the named sets of them.
 
+use super::OperatorName;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
 pub enum Operator {
     Ror,
     Aor,
@@ -18,6 +18,7 @@ pub enum Operator {
     Crp,
     Neg,
     Sdl,
+    Users(OperatorName),
 }
 
 use Operator::*;
@@ -48,6 +49,9 @@ impl Operator {
 
 impl fmt::Display for Operator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_uppercase())
+        match self {
+            Users(name) => f.pad(name.as_str()),
+            _ => f.pad(&format!("{self:?}").to_uppercase()),
+        }
     }
 }

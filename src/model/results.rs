@@ -115,7 +115,17 @@ pub struct FaultResult {
     pub verdicts: Vec<Verdict>,
 }
 
+/// How a matrix falls short of every mutant against every detector.
+#[derive(Clone, Default)]
+pub struct Extent {
+    /// The sources that could not be parsed, each with why.
+    pub unread: Vec<(String, String)>,
+    /// Whether the cells of a killed mutant may be undecided.
+    pub stops_at_first_kill: bool,
+}
+
 pub struct Matrix {
+    pub extent: Extent,
     /// Of all operators, chosen or not.
     pub row_count: usize,
     pub mutants: Vec<MutantResult>,

@@ -8,11 +8,12 @@ mod identity;
 mod site;
 mod statement;
 mod unary;
+pub mod users;
 
 pub use change::{Impact, on_one_line};
 
 use crate::digest::Digest;
-use crate::model::{Edit, Mutant, apply_edits};
+use crate::model::{Edit, Mutant, UsersOperator, apply_edits};
 use crate::syntax::{Flow, Kind, NodeId, SourceFile};
 use crate::text;
 use crate::wording::shortened;
@@ -43,7 +44,8 @@ pub struct Row {
     pub impact: Impact,
 }
 
-pub fn catalogue(files: &[SourceFile]) -> Catalogue {
+pub fn catalogue(files: &[SourceFile], users_operators: &[UsersOperator]) -> Catalogue {
+    let patterns = users::Patterns::new(users_operators);
     let mut catalogue = Catalogue::default();
     let (mut declarations, mut ids, mut row_of) = (HashSet::new(), HashSet::new(), HashMap::new());
     for (file_index, file) in files.iter().enumerate() {
@@ -56,7 +58,7 @@ pub fn catalogue(files: &[SourceFile]) -> Catalogue {
             let flow = Flow::of(tree);
             let sites = tree.ids().map(|id| Site { text: &file.text, tree, flow: &flow, id }).filter(|site| site.whole);
             let mut proposed: Vec<(Site, Change)> =
-                sites.flat_map(|site| changes(site).into_iter().map(move |change| (site, change))).collect();
+                sites.flat_map(|site| changes(site, &patterns).into_iter().map(move |change| (site, change))).collect();
             proposed.retain(|(site, change)| admissible::is_admissible(*site, change, &file.declarations));
             proposed.sort_by_key(|(site, _)| site.span.start);
             for (site, change) in proposed {
@@ -90,7 +92,7 @@ pub fn catalogue(files: &[SourceFile]) -> Catalogue {
                     function: if in_function { tree.name.clone() } else { String::new() },
                     original: excerpt(site.bytes()),
                     replacement: excerpt(&apply_edits(&file.text, site.span, [&edit])),
-                    edits: vec![edit],
+                    edits: vec![(file.path.clone(), edit)],
                     row,
                 });
             }
@@ -99,7 +101,7 @@ pub fn catalogue(files: &[SourceFile]) -> Catalogue {
     catalogue
 }
 
-fn changes(site: Site) -> Vec<Change> {
+fn changes(site: Site, patterns: &users::Patterns) -> Vec<Change> {
     let mut changes = Vec::new();
     if site.is_statement() {
         statement::propose(site, &mut changes);
@@ -108,6 +110,7 @@ fn changes(site: Site) -> Vec<Change> {
         unary::propose(site, &mut changes);
         constant::propose(site, &mut changes);
     }
+    patterns.propose(site, &mut changes);
     changes
 }
 

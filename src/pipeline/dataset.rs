@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 impl Finished<'_> {
     pub fn dataset(&self, undecided_cells: u64) -> Result<Dataset> {
-        let (matrix, sources) = (&self.matrix, self.programs.sources);
+        let (matrix, sources) = (&self.matrix, self.verifier.sources);
         let counterexamples = self.verifier.first_counterexamples(&self.checked)?;
         let line_starts: Vec<Vec<usize>> = sources
             .files
@@ -18,8 +18,8 @@ impl Finished<'_> {
             .map(|file| [0].into_iter().chain(file.text.find_iter("\n").map(|at| at + 1)).collect())
             .collect();
         let record = |MutantResult { mutant, status, duplicate_of }: &MutantResult| {
-            let row = &sources.catalogue.rows[mutant.row];
-            let place = |offset: u32| place_in(&sources.files[row.file].text, &line_starts[row.file], offset as usize);
+            let (file, edit) = (sources.position_of(&mutant.file), &mutant.edits[0].1);
+            let place = |offset: u32| place_in(&sources.files[file].text, &line_starts[file], offset as usize);
             MutantRecord {
                 id: mutant.id.clone(),
                 operator: mutant.operator.to_string(),
@@ -31,9 +31,9 @@ impl Finished<'_> {
                 original: mutant.original.clone(),
                 replacement: mutant.replacement.clone(),
                 patch: Some(Patch {
-                    start: place(row.edit.span.start),
-                    end: place(row.edit.span.end),
-                    text: text::decode(&row.edit.text),
+                    start: place(edit.span.start),
+                    end: place(edit.span.end),
+                    text: text::decode(&edit.text),
                 }),
                 counterexample: counterexamples.get(&mutant.row).cloned(),
             }

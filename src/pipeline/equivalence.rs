@@ -1,9 +1,9 @@
 //! Compares the optimised code of the mutants that nothing kills with the original's.
 
 use super::bench::Bench;
-use super::programs::Programs;
+use super::sources::Sources;
 use super::stages;
-use crate::compile::{Flavour, Variant, excerpt};
+use crate::compile::{Flavour, Instrumenter, Variant, excerpt};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Equivalence;
@@ -22,18 +22,19 @@ type Extent<'a> = (usize, Option<&'a str>);
 /// By row. A mutant that does not compile this way is left out.
 pub fn compare_code(
     bench: &Bench,
-    programs: &Programs,
+    sources: &Sources,
     alive: &BTreeMap<usize, &Mutant>,
 ) -> Result<HashMap<usize, Code>> {
     if bench.subject.equivalence == Equivalence::Off {
         return Ok(HashMap::new());
     }
-    let (sources, rows) = (programs.sources, &programs.sources.catalogue.rows);
+    let rows = &sources.catalogue.rows;
+    let instrumenter = Instrumenter::new(&sources.files, rows);
     let code = |(file, function): Extent, mutant: Option<&Mutant>| {
         let file = &sources.files[file];
         let variant = match (function, mutant) {
             (Some(function), _) => excerpt(file, function, mutant.map(|it| &rows[it.row].edit)),
-            (None, Some(mutant)) => programs.instrumenter.plain(mutant.row, Flavour::Optimised),
+            (None, Some(mutant)) => instrumenter.plain(mutant.row, Flavour::Optimised),
             (None, None) => Variant::default(),
         };
         sources.builder.optimised_code(stages::EQUIVALENCE, &file.path, variant)

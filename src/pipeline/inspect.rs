@@ -14,14 +14,13 @@ use crate::manifest::Subject;
 use crate::model::{Counterexample, Mutant, Status, Verdict};
 use crate::sandbox::{Job, Outcome};
 use crate::suite::Test;
-use crate::text;
 use crate::wording::did_you_mean;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Inspection {
     pub mutant: Mutant,
     /// A unified diff from the subject's `dir`.
-    pub diff: String,
+    pub diff: Vec<u8>,
     /// Nothing if the cache does not have all of the subject's results.
     pub fate: Option<Fate>,
     pub comparison: Option<Comparison>,
@@ -85,12 +84,14 @@ impl Study<'_> {
                     return Err(Error::Input(format!("`{id}` could be {} or {}; give more of it", one.id, other.id)));
                 }
             };
-            let source = &sources.file_of(mutant).text;
-            let mut options = diffy::DiffOptions::new();
-            options
-                .set_original_filename(format!("a/{}", mutant.file))
-                .set_modified_filename(format!("b/{}", mutant.file));
-            let diff = text::decode(&options.create_patch_bytes(source, &mutant.apply(source)).to_bytes());
+            let diff = |(file, changed): (&crate::syntax::SourceFile, Vec<u8>)| {
+                let mut options = diffy::DiffOptions::new();
+                options
+                    .set_original_filename(format!("a/{}", file.path))
+                    .set_modified_filename(format!("b/{}", file.path));
+                options.create_patch_bytes(&file.text, &changed).to_bytes()
+            };
+            let diff = sources.changed_by(mutant).flat_map(diff).collect();
             let (fate, comparison) = match test {
                 Some(test) => (None, Some(compare(bench, &sources, mutant, test)?)),
                 None => (fate(bench, &sources, mutant)?, None),
@@ -154,17 +155,18 @@ fn compare(bench: &Bench, sources: &Sources, mutant: &Mutant, name: &str) -> Res
     let test = test.ok_or_else(|| {
         Error::Input(format!("there is no test `{name}`{}", did_you_mean(name, tests.iter().map(|test| &test.id))))
     })?;
-    let file = sources.file_of(mutant);
-    let build = |text: Vec<u8>| {
-        let variant = Variant { files: vec![(file.path.clone(), text)], by_line: true, ..Variant::default() };
-        sources.builder.program(stages::SINGLES, &variant)
-    };
+    let build =
+        |files| sources.builder.program(stages::SINGLES, &Variant { files, by_line: true, ..Variant::default() });
+    let (before, after) = sources
+        .changed_by(mutant)
+        .map(|(file, changed)| ((file.path.clone(), file.text.to_vec()), (file.path.clone(), changed)))
+        .unzip();
     let run = |program, limits| {
         Ok(bench.run(test, &Job { keep_output: true, ..test.job(vec![plain(program, limits)]) })?.outcomes.remove(0))
     };
-    let original = build(file.text.to_vec())?.map_err(|messages| does_not_build(bench, &messages))?;
+    let original = build(before)?.map_err(|messages| does_not_build(bench, &messages))?;
     let original: Outcome = run(original, limits_of_original(bench.subject))?;
-    let mutated = build(mutant.apply(&file.text))?
+    let mutated = build(after)?
         .map_err(|messages| Error::Setup(format!("the mutant does not build: {}", first_error(&messages))))?;
     let mutant = run(mutated, limits_for_mutant(bench.subject, original.cpu, original.blocked))?;
     let verdict = test.oracle.learn(&original).map(|behaviour| test.oracle.judge(&behaviour, &mutant));

@@ -168,8 +168,8 @@ impl Bench<'_> {
                 reasons.collect::<String>()
             )));
         }
-        let mutants = statuses::settle(self, programs, &columns, invalid)?;
-        Ok(Matrix { row_count: rows, mutants, detectors, faults })
+        let mutants = statuses::settle(self, programs.sources, &columns, invalid)?;
+        Ok(Matrix { extent: programs.sources.choice.extent.clone(), row_count: rows, mutants, detectors, faults })
     }
 }
 

@@ -8,6 +8,7 @@ mod batches;
 mod bench;
 mod cells;
 mod checkup;
+mod choice;
 mod dataset;
 mod diagnosis;
 mod equivalence;
@@ -30,7 +31,8 @@ mod usability;
 pub use audit::Audit;
 pub use cells::CellCounts;
 pub use checkup::{Health, check_machine};
-pub use inspect::{Comparison, Fate, Inspection};
+pub use choice::Narrowing;
+pub use inspect::*;
 pub use properties::Checkup;
 pub use seal::{Plan, Update};
 
@@ -61,6 +63,7 @@ pub struct Options {
     pub reference: bool,
     /// Whether to check again where a checker crashed or met a limit.
     pub retry: bool,
+    pub narrowing: Narrowing,
     /// Whether to make the cache if there is none. Commands that only ask leave no trace.
     pub keep_cache: bool,
 }
@@ -76,6 +79,7 @@ pub struct Study<'a> {
     pub process_runs: AtomicU64,
     reference: bool,
     retry: bool,
+    narrowing: Narrowing,
     observer: &'a dyn Observer,
     cache: PathBuf,
     store: Store,
@@ -102,6 +106,7 @@ impl<'a> Study<'a> {
             process_runs: AtomicU64::new(0),
             reference: options.reference,
             retry: options.retry,
+            narrowing: options.narrowing,
             observer,
             cache,
             store,

@@ -47,6 +47,7 @@ impl Study<'_> {
         let survey = timed("look at the inputs", || self.survey(subject))?;
         let tools: Vec<_> = survey.tools.iter().map(bytes_of).collect();
         let recipe = Recipe::new("seal", 4).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
+        let recipe = recipe.with("the narrowing", &self.narrowing.key(subject)?);
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
         let note = self.seal_name(subject);
         let holds = |seal: &Seal| {
@@ -78,7 +79,7 @@ impl Study<'_> {
                 let dataset = self.dataset_stamp(subject);
                 let seal =
                     Seal { key: key(&inputs.snapshot), host_reads: inputs.host_reads(), tables, dataset, summary };
-                Ok((seal, undecided_cells(matrix, matrix.tests()) == 0))
+                Ok((seal, matrix.extent.stops_at_first_kill || undecided_cells(matrix, matrix.tests()) == 0))
             })?;
             bench.make.finish();
             // A test's cell without a verdict is tried again by the next run.

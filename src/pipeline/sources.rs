@@ -1,6 +1,7 @@
 //! Scan, parse and mutate: from the manifest's globs to the catalogue of mutants.
 
 use super::bench::Bench;
+use super::choice::Choice;
 use super::stages;
 use crate::bounds::SOURCE_BYTES;
 use crate::compile::{Builder, Unit};
@@ -8,7 +9,7 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::graph::{Made, Name, Recipe};
 use crate::manifest::{PathList, is_header};
-use crate::model::Mutant;
+use crate::model::{Language, Mutant};
 use crate::mutate::{self, Catalogue};
 use crate::paths::{as_path, bytes_of, split};
 use crate::sandbox::{Access, Place};
@@ -24,6 +25,7 @@ pub struct Sources<'a> {
     /// Those that are mutated.
     pub files: Vec<SourceFile>,
     pub catalogue: Catalogue,
+    pub choice: Choice,
     /// The paths of the known faults.
     pub faults: Vec<BString>,
 }
@@ -87,26 +89,34 @@ impl<'a> Sources<'a> {
             to_parse.par_iter().map(|unit| parse(bench, unit, &mutated)).collect::<Result<_>>()?;
         let files = merge(bench, parsed, &mutated);
         let with_file = |recipe: Recipe, file: &SourceFile| recipe.with(file.path.to_string(), file);
-        let recipe = files.iter().fold(Recipe::new("mutate", 2), with_file);
-        let catalogue =
-            bench.make.task(Name::Survey(stages::MUTATE), recipe, || Ok(mutate::catalogue(&files).into()))?;
+        let recipe =
+            files.iter().fold(Recipe::new("mutate", 2).with("`[[operator]]`", &subject.users_operators), with_file);
+        let catalogue = bench.make.task(Name::Survey(stages::MUTATE), recipe, || {
+            Ok(mutate::catalogue(&files, &subject.users_operators).into())
+        })?;
         Ok(Sources {
             builder: Builder { compiler: &bench.compiler, units, replaced: Vec::new() },
+            choice: Choice::make(bench, &files, &catalogue, Vec::new())?,
             files,
             catalogue,
             faults,
         })
     }
 
-    /// The mutants of the manifest's operators.
+    /// The mutants that this run is about.
     pub fn chosen(&self) -> impl Iterator<Item = &Mutant> {
-        let operators = &self.builder.compiler.subject.operators;
-        self.catalogue.mutants.iter().filter(|mutant| operators.contains(&mutant.operator))
+        self.choice.chosen(&self.catalogue)
     }
 
-    /// The file that a mutant changes.
-    pub fn file_of(&self, mutant: &Mutant) -> &SourceFile {
-        &self.files[self.catalogue.rows[mutant.row].file]
+    /// Of a mutated file.
+    pub fn position_of(&self, path: &BString) -> usize {
+        self.files.iter().position(|file| file.path == *path).expect("mutants change the mutated files")
+    }
+
+    /// Each file that a mutant changes, with its text before and after.
+    pub fn changed_by<'m>(&'m self, mutant: &'m Mutant) -> impl Iterator<Item = (&'m SourceFile, Vec<u8>)> {
+        let files = mutant.files().map(|path| &self.files[self.position_of(path)]);
+        files.map(|file| (file, mutant.apply(&file.path, &file.text)))
     }
 }
 
@@ -152,8 +162,8 @@ fn refuse_absolute_includes(bench: &Bench, unit: &Unit, mutated: &[BString]) -> 
 fn c_files(bench: &Bench, list: &PathList) -> Result<Vec<BString>> {
     let inputs = bench.make.inputs;
     let files = list.files(&inputs.snapshot)?;
-    if let Some(other) = files.iter().find(|file| !file.ends_with(b".c") && !is_header(file)) {
-        return Err(list.origin().error(format!("{other} is not C"), "mutmake reads .c files and their headers"));
+    if let Some(other) = files.iter().find(|file| Language::of(file).is_none() && !is_header(file)) {
+        return Err(list.origin().error(format!("{other} is not C or C++"), "mutmake reads their sources and headers"));
     }
     files.iter().try_for_each(|file| SOURCE_BYTES.check(inputs.size(file), file))?;
     Ok(files)

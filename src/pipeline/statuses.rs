@@ -2,8 +2,7 @@
 
 use super::bench::Bench;
 use super::equivalence::{self, Code};
-use super::programs::Programs;
-
+use super::sources::Sources;
 use crate::digest::Digest;
 use crate::error::Result;
 
@@ -21,11 +20,10 @@ enum Likeness {
 
 pub fn settle(
     bench: &Bench,
-    programs: &Programs,
+    sources: &Sources,
     columns: &[&Detector],
     invalid: &BTreeSet<usize>,
 ) -> Result<Vec<MutantResult>> {
-    let sources = programs.sources;
     let mut reached = FixedBitSet::with_capacity(sources.catalogue.rows.len());
     let mut killed = reached.clone();
     for column in columns {
@@ -37,7 +35,7 @@ pub fn settle(
         .filter(|mutant| !invalid.contains(&mutant.row) && !killed[mutant.row])
         .map(|mutant| (mutant.row, mutant))
         .collect();
-    let compiled = equivalence::compare_code(bench, programs, &alive)?;
+    let compiled = equivalence::compare_code(bench, sources, &alive)?;
     // A judgement is about a text, whichever operator's id it names.
     let declared: BTreeSet<usize> = sources
         .catalogue

@@ -3,6 +3,10 @@
 #ifndef __MUTMAKE_PRELUDE
 #define __MUTMAKE_PRELUDE
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Where the parts of the control file are. */
 extern struct __mutmake_control {
     const unsigned *on;  /* the slot of the active mutant, or 0 */
@@ -15,6 +19,10 @@ extern struct __mutmake_control {
 extern int __mutmake_hit_if(int probe, int wanted, int truth);
 
 extern void __mutmake_sentinel(void) __attribute__((__noreturn__));
+
+#ifdef __cplusplus
+}
+#endif
 
 enum { __mutmake_deleted }; /* stands for a statement that a mutant lacks */
 

@@ -1,6 +1,7 @@
 //! The C front end, on libclang.
 
 mod api;
+pub mod bodies;
 mod dialect;
 mod layout;
 mod linkage;

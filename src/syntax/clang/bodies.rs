@@ -1,0 +1,1 @@
+//! Finds the bodies of the functions in a file.

@@ -1,0 +1,1 @@
+//! Ordinary C++ that a mutation tool must get right.

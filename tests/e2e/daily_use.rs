@@ -1,0 +1,1 @@
+//! Runs on a part of the mutants, and what they leave for other tools.

@@ -1,0 +1,1 @@
+//! Test frameworks, each the real one.

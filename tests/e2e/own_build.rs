@@ -1,0 +1,1 @@
+//! Projects that bring their own build.

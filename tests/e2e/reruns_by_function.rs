@@ -1,0 +1,1 @@
+//! What is kept after a test case or a function is edited.

@@ -1,0 +1,1 @@
+//! Operators that a manifest defines.
