@@ -153,17 +153,9 @@ impl<'a> Compiler<'a> {
         let mut made = Made::from(Abilities::default());
         let (gcc, old_gcc) = (&[ZERO_LOCALS, PLAIN_HEADER_PATHS][..], &[PLAIN_HEADER_PATHS]);
         for flags in [gcc, &[ZERO_LOCALS], &[ZERO_LOCALS, OLD_CLANG_CONSENT], old_gcc, &[]] {
-            let args = self.cflags().chain(
-                flags
-                    .iter()
-                    .chain(&[
-                        "-E",
-                        "-v",
-                        if self.subject.compiler.contains("++") { "-xc++" } else { "-xc" },
-                        "/dev/null",
-                    ])
-                    .map(|&arg| arg.into()),
-            );
+            let language = if self.subject.compiler.contains("++") { "-xc++" } else { "-xc" };
+            let args =
+                self.cflags().chain([flags, &["-E", "-v", language, "/dev/null"]].concat().into_iter().map(Into::into));
             let finished = self.run(args.collect(), Vec::new())?;
             made.accesses.extend(finished.accesses);
             if finished.product.is_some() {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub enum Operator {
     Ror,
     Aor,
@@ -52,6 +53,23 @@ impl fmt::Display for Operator {
         match self {
             Users(name) => f.pad(name.as_str()),
             _ => f.pad(&format!("{self:?}").to_uppercase()),
+        }
+    }
+}
+
+impl From<Operator> for String {
+    fn from(operator: Operator) -> String {
+        operator.to_string()
+    }
+}
+
+impl TryFrom<String> for Operator {
+    type Error = &'static str;
+
+    fn try_from(code: String) -> Result<Operator, Self::Error> {
+        match Operator::named(&code).as_deref() {
+            Some(&[built_in]) => Ok(built_in),
+            _ => OperatorName::new(&code).map(Users).ok_or("an operator's name is too long"),
         }
     }
 }
