@@ -96,7 +96,7 @@ impl Compiler<'_> {
         dialect.include_folders = self.abilities.include_folders.clone();
         let (mut code, mut included) = (Fingerprint::default(), BTreeSet::from([path.clone()]));
         let (mut predefined, mut is_in_a_file) = (Vec::new(), false);
-        for line in text.lines() {
+        for line in lex::lines(text) {
             match lex::words(line)[..] {
                 [b"#", number, name, ref flags @ ..] if number[0].is_ascii_digit() => {
                     is_in_a_file = !name.starts_with(b"\"<");

@@ -19,32 +19,67 @@ pub enum Operator {
     Crp,
     Neg,
     Sdl,
+    Ihd,
+    Ihi,
+    Isd,
+    Isi,
+    Iod,
+    Iop,
+    Ior,
+    Ipc,
+    Imr,
+    Pvi,
+    Pcd,
+    Pci,
+    Pcc,
+    Pmd,
+    Ppd,
+    Pnc,
+    Omd,
+    Omr,
+    Oan,
+    Oao,
+    Mco,
+    Mci,
+    Ehc,
+    Ehr,
+    Ctd,
+    Cti,
+    Cid,
+    Cdc,
+    Cdd,
+    Cca,
     Users(OperatorName),
 }
 
 use Operator::*;
 
-const TRADITIONAL: &[Operator] = &[Ror, Aor, Lcr, Bor, Asr, Inc, Uoi, Uod, Abs, Crp, Neg, Sdl];
+/// The traditional operators, and then those of classes.
+const ALL: &[Operator] = &[
+    Ror, Aor, Lcr, Bor, Asr, Inc, Uoi, Uod, Abs, Crp, Neg, Sdl, Ihd, Ihi, Isd, Isi, Iod, Iop, Ior, Ipc, Imr, Pvi, Pcd,
+    Pci, Pcc, Pmd, Ppd, Pnc, Omd, Omr, Oan, Oao, Mco, Mci, Ehc, Ehr, Ctd, Cti, Cid, Cdc, Cdd, Cca,
+];
+const TRADITIONAL: &[Operator] = ALL.split_at(12).0;
+const CLASS: &[Operator] = ALL.split_at(12).1;
 
-const SETS: [(&str, &[Operator]); 4] = [
+const SETS: [(&str, &[Operator]); 5] = [
     ("traditional", TRADITIONAL),
     ("sufficient", &[Abs, Aor, Lcr, Ror, Uoi]),
     ("andrews", &[Crp, Aor, Ror, Lcr, Bor, Inc, Asr, Neg, Sdl]),
-    ("all", TRADITIONAL),
+    ("class", CLASS),
+    ("all", ALL),
 ];
 
 impl Operator {
     /// The operators that a code or a set's name stands for, in any letter case.
     pub fn named(name: &str) -> Option<Vec<Operator>> {
         let set = SETS.iter().find(|(set, _)| set.eq_ignore_ascii_case(name)).map(|(_, members)| members.to_vec());
-        set.or_else(|| {
-            TRADITIONAL.iter().find(|code| code.to_string().eq_ignore_ascii_case(name)).map(|&code| vec![code])
-        })
+        set.or_else(|| ALL.iter().find(|code| code.to_string().eq_ignore_ascii_case(name)).map(|&code| vec![code]))
     }
 
     /// Every code and every set's name.
     pub fn names() -> Vec<String> {
-        TRADITIONAL.iter().map(Operator::to_string).chain(SETS.iter().map(|(set, _)| set.to_string())).collect()
+        ALL.iter().map(Operator::to_string).chain(SETS.iter().map(|(set, _)| set.to_string())).collect()
     }
 }
 

@@ -26,7 +26,7 @@ pub fn of_repeat(earlier: Digest) -> Digest {
 
 /// Of the smallest change of tokens that has the edit's effect. Nothing if it has none.
 pub fn of_text(declaration: Digest, text: &[u8], tree: &Tree, edit: &Edit) -> Option<Digest> {
-    let (old, new) = (lex::words(&text[edit.span.range()]), lex::words(&edit.text));
+    let (old, new) = (lex::words_of(tree.language, &text[edit.span.range()]), lex::words_of(tree.language, &edit.text));
     let rest = tree.tokens_in(Span::new(edit.span.end, u32::MAX));
     let word = |head: &'_ [&'_ [u8]], index: usize| -> Vec<u8> {
         head.get(index).copied().unwrap_or_else(|| &text[rest[index - head.len()].range()]).to_vec()

@@ -1,6 +1,6 @@
-//! Splits C into preprocessing tokens. It never fails: text that `#if` leaves out may be anything.
+//! Splits C and C++ into preprocessing tokens. It never fails: text that `#if` leaves out may be anything.
 
-use crate::model::Span;
+use crate::model::{Language, Span};
 use crate::text::BOM;
 use bstr::{BString, ByteSlice};
 
@@ -17,7 +17,14 @@ const OPERATORS: [&str; 23] = [
     "%=", "&=", "|=", "^=", "##",
 ];
 
+const CPP_OPERATORS: [&str; 4] = ["<=>", "->*", "::", ".*"];
+
+/// As C++ has them, which tells apart all texts that C does.
 pub fn tokens(source: &[u8]) -> Vec<Token> {
+    tokens_of(Language::Cpp, source)
+}
+
+pub fn tokens_of(language: Language, source: &[u8]) -> Vec<Token> {
     let mut tokens = Vec::new();
     let mut at = if source.starts_with(BOM) { BOM.len() } else { 0 };
     let (mut line_is_fresh, mut directive, mut directives) = (true, None, 0);
@@ -34,7 +41,7 @@ pub fn tokens(source: &[u8]) -> Vec<Token> {
             directive = Some(directives);
             directives += 1;
         }
-        let end = at + token_length(rest);
+        let end = at + if language == Language::C { token_length(rest) } else { cpp_token_length(rest) };
         tokens.push(Token { span: Span::new(at as u32, end as u32), directive });
         at = end;
     }
@@ -43,13 +50,34 @@ pub fn tokens(source: &[u8]) -> Vec<Token> {
 
 /// The text of each token.
 pub fn words(source: &[u8]) -> Vec<&[u8]> {
-    tokens(source).iter().map(|token| &source[token.span.range()]).collect()
+    words_of(Language::Cpp, source)
+}
+
+pub fn words_of(language: Language, source: &[u8]) -> Vec<&[u8]> {
+    tokens_of(language, source).iter().map(|token| &source[token.span.range()]).collect()
+}
+
+/// The lines of preprocessed text. A raw string stays on one, however many it covers.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let line_end = |from: usize| rest[from..].find_byte(b'\n').map_or(rest.len(), |end| from + end + 1);
+        let (mut at, mut end) = (0, line_end(0));
+        if rest[..end].contains_str("R\"") {
+            while at < end {
+                at += gap_length(&rest[at..]).unwrap_or_else(|| cpp_token_length(&rest[at..]));
+                end = if at > end { line_end(at) } else { end };
+            }
+        }
+        let line = rest.split_off(..end).filter(|line| !line.is_empty())?;
+        Some(line.trim_end_with(|it| it == '\n' || it == '\r'))
+    })
 }
 
 /// Whether two tokens would be read as something else if nothing stood between them.
 pub fn would_merge(left: &[u8], right: &[u8]) -> bool {
     let joined = [left, right].concat();
-    !left.is_empty() && !right.is_empty() && (gap_length(&joined).is_some() || token_length(&joined) != left.len())
+    !left.is_empty() && !right.is_empty() && (gap_length(&joined).is_some() || cpp_token_length(&joined) != left.len())
 }
 
 /// A file's name in a line marker, where odd bytes are escaped as in C.
@@ -92,6 +120,33 @@ fn gap_length(rest: &[u8]) -> Option<usize> {
         }
         _ => splice_length(rest),
     }
+}
+
+fn cpp_token_length(rest: &[u8]) -> usize {
+    if let Some(operator) = CPP_OPERATORS.iter().find(|operator| rest.starts_with_str(operator)) {
+        return operator.len();
+    }
+    let mut length = token_length(rest);
+    if matches!(&rest[..length], b"R" | b"LR" | b"uR" | b"UR" | b"u8R") {
+        length += raw_length(&rest[length..]).unwrap_or(0);
+    }
+    if length == 1 || !matches!(rest[length - 1], b'"' | b'\'') {
+        return length;
+    }
+    // Compilers take any other word there for a macro, as in `"%"PRId64`.
+    let suffix = rest[length..].split(|&byte| !is_word_byte(byte)).next().unwrap_or_default();
+    let is_users = suffix.starts_with(b"_") && !suffix.starts_with(b"__");
+    length + if is_users || matches!(suffix, b"s" | b"sv") { suffix.len() } else { 0 }
+}
+
+/// Of `"delimiter( ... )delimiter"`.
+fn raw_length(rest: &[u8]) -> Option<usize> {
+    const LONGEST_DELIMITER: usize = 16;
+    let inside = rest.strip_prefix(b"\"")?;
+    let delimiter = &inside[..inside.iter().take(LONGEST_DELIMITER + 1).position(|&byte| byte == b'(')?];
+    let closing = [b")", delimiter, b"\""].concat();
+    let is_delimiter = delimiter.iter().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b')' | b'\\'));
+    Some(rest.find(&closing).filter(|_| is_delimiter)? + closing.len())
 }
 
 fn token_length(rest: &[u8]) -> usize {
@@ -137,6 +192,20 @@ mod tests {
         let source = b"x+++1e+5 /* a */ L'\\'' \"/*\" // b \\\n c\n0xE+1>>=.5f";
         let expected: [&[u8]; 9] = [b"x", b"++", b"+", b"1e+5", b"L'\\''", b"\"/*\"", b"0xE+1", b">>=", b".5f"];
         assert_eq!(words(source), expected);
+    }
+
+    #[test]
+    fn cpp_has_tokens_that_c_lacks() {
+        let source = b"a::b<=>c->*d.*e 1'000_km u8R\"x(\" )\"\n#// )x\"_s \"%\"PRId64 'c'_n";
+        let expected = "a|::|b|<=>|c|->*|d|.*|e|1'000_km|u8R\"x(\" )\"\n#// )x\"_s|\"%\"|PRId64|'c'_n";
+        assert_eq!(words(source).join(&b'|').as_bstr(), expected);
+        assert_eq!(words_of(Language::C, b"::\"a\"_b").join(&b'|').as_bstr(), ":|:|\"a\"|_b");
+    }
+
+    #[test]
+    fn a_raw_string_stays_on_one_line() {
+        let found = Vec::from_iter(lines(b"a\n\nb R\"(\n# 1\n)\" c\n\"R\"(\nd"));
+        assert_eq!(found.join(&b'|').as_bstr(), "a||b R\"(\n# 1\n)\" c|\"R\"(|d");
     }
 
     #[test]

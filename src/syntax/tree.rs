@@ -1,7 +1,7 @@
 //! The typed tree that operators and instrumentation work on, one for each top-level declaration.
 
 use super::operators::{BinaryOp, UnaryOp};
-use crate::model::Span;
+use crate::model::{Language, Span};
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
@@ -33,6 +33,7 @@ pub struct Head {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tree {
     pub name: String,
+    pub language: Language,
     pub nodes: Vec<Node>,
     /// Those that the compiler sees: no directives, and nothing that `#if` leaves out.
     pub tokens: Vec<Span>,

@@ -1,5 +1,6 @@
 //! Makes libclang read a file the way the subject's own compiler does.
 
+use crate::model::Language;
 use crate::syntax::lex;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -20,7 +21,7 @@ const GCC_TYPES: [(&str, &str); 5] = [
 ];
 const OPTIONS_WITH_VALUE: [&str; 9] =
     ["-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "--sysroot"];
-const PLAIN_OPTIONS: [&str; 14] = [
+const PLAIN_OPTIONS: [&str; 20] = [
     "-O",
     "-m32",
     "-m64",
@@ -35,6 +36,12 @@ const PLAIN_OPTIONS: [&str; 14] = [
     "-ffreestanding",
     "-nostdinc",
     "-trigraphs",
+    "-fno-exceptions",
+    "-fno-rtti",
+    "-fno-access-control",
+    "-fno-operator-names",
+    "-fchar8_t",
+    "-fno-char8_t",
 ];
 
 /// What the subject's compiler has said about itself.
@@ -49,19 +56,36 @@ impl Dialect {
     /// `is_used`: the project's own files mention it, so libclang must agree on it.
     pub fn predefine(&mut self, name: &str, value: &str, is_used: bool) {
         if is_used
-            || matches!(name, "__STDC_VERSION__" | "__STRICT_ANSI__")
+            || matches!(name, "__STDC_VERSION__" | "__STRICT_ANSI__" | "__cplusplus")
             || IDENTITY_MACROS.iter().any(|(known, _)| *known == name)
         {
             self.macros.insert(name.to_owned(), value.to_owned());
         }
     }
 
+    pub fn language(&self) -> Language {
+        if self.macros.contains_key("__cplusplus") { Language::Cpp } else { Language::C }
+    }
+
+    /// The year and month of the standard, as in 201703, or 0 for C89.
+    pub fn version(&self) -> u32 {
+        let version = self.macros.get("__cplusplus").or_else(|| self.macros.get("__STDC_VERSION__"));
+        version.and_then(|value| value.trim_end_matches('L').parse().ok()).unwrap_or(0)
+    }
+
     /// Of the user's flags, only those that change what the source means are passed on.
     pub(super) fn arguments(&self, cflags: &[String]) -> Vec<String> {
-        let mut arguments = [self.language(cflags), preprocessor_flags(cflags)].concat();
-        arguments.extend(self.include_folders.iter().map(|folder| format!("-idirafter{folder}")));
+        let mut arguments = [self.language_options(cflags), preprocessor_flags(cflags)].concat();
+        // The C++ library must be the compiler's own, and come before the C library, whose headers it wraps.
+        let (of_cpp, others): (Vec<&String>, Vec<&String>) =
+            self.include_folders.iter().partition(|folder| folder.contains("/c++"));
+        if self.language() == Language::Cpp && !of_cpp.is_empty() {
+            arguments.push("-nostdinc++".into());
+            arguments.extend(of_cpp.iter().map(|folder| format!("-isystem{folder}")));
+        }
+        arguments.extend(others.iter().map(|folder| format!("-idirafter{folder}")));
         let stand_in = |name: &str| IDENTITY_MACROS.iter().find(|(known, _)| *known == name).map(|(_, other)| *other);
-        let told = self.macros.iter().filter(|(name, _)| !name.starts_with("__STDC"));
+        let told = self.macros.iter().filter(|(name, _)| !name.starts_with("__STDC") && *name != "__cplusplus");
         arguments.extend(told.map(|(name, value)| format!("-D{}={value}", stand_in(name).unwrap_or(name))));
         arguments
     }
@@ -71,22 +95,29 @@ impl Dialect {
         let is_gcc = !self.macros.contains_key("__clang__");
         let types = GCC_TYPES.iter().filter(|_| is_gcc).map(|(name, meaning)| format!("-D{name}={meaning}"));
         let own = ["-undef", "-nostdinc", "-D__malloc__(...)=__malloc__"].map(String::from);
-        self.language(cflags).into_iter().chain(own).chain(types).collect()
+        self.language_options(cflags).into_iter().chain(own).chain(types).collect()
     }
 
-    fn language(&self, cflags: &[String]) -> Vec<String> {
-        let version = self.macros.get("__STDC_VERSION__").and_then(|value| value.trim_end_matches('L').parse().ok());
-        let year = match version.unwrap_or(0) {
-            0..199_901 => "89",
-            199_901..201_112 => "99",
-            201_112..201_710 => "11",
-            201_710 => "17",
-            _ => "2x",
+    fn language_options(&self, cflags: &[String]) -> Vec<String> {
+        let year = match (self.language(), self.version()) {
+            (Language::C, 0..199_901) => "89",
+            (Language::C, 199_901..201_112) => "99",
+            (Language::C, 201_112..201_710) => "11",
+            (Language::C, 201_710) => "17",
+            (Language::C, _) => "2x",
+            (Language::Cpp, 0..201_103) => "++98",
+            (Language::Cpp, 201_103) => "++11",
+            (Language::Cpp, 201_104..=201_402) => "++14",
+            (Language::Cpp, 201_403..=201_703) => "++17",
+            (Language::Cpp, 201_704..=202_002) => "++2a",
+            (Language::Cpp, _) => "++2b",
         };
         let family = if self.macros.contains_key("__STRICT_ANSI__") { "c" } else { "gnu" };
         let mut arguments: Vec<String> =
-            ["-xc", "-Wno-everything", "-ferror-limit=0", "-fbracket-depth=2000"].map(String::from).into();
-        arguments.push(format!("-std={family}{year}"));
+            ["-Wno-everything", "-ferror-limit=0", "-fbracket-depth=2000"].map(String::from).into();
+        arguments.extend([format!("-x{}", self.language().name()), format!("-std={family}{year}")]);
+        // gcc has it by default, and older clang has not.
+        arguments.extend((self.language() == Language::Cpp).then(|| "-fsized-deallocation".into()));
         arguments
             .extend(cflags.iter().filter(|flag| PLAIN_OPTIONS.iter().any(|option| flag.starts_with(option))).cloned());
         arguments

@@ -1,6 +1,6 @@
 //! The text of one file as the compiler met it: its live tokens, and where macros are used.
 
-use crate::model::Span;
+use crate::model::{Language, Span};
 use crate::syntax::lex;
 use crate::syntax::tree::token_range;
 
@@ -10,6 +10,7 @@ pub struct Invocation {
 }
 
 pub struct Layout<'a> {
+    pub language: Language,
     pub text: &'a [u8],
     pub tokens: Vec<Span>,
     pub directives: Vec<Span>,
@@ -18,9 +19,9 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(text: &'a [u8], skipped: &[Span], mut found: Vec<Invocation>) -> Layout<'a> {
+    pub fn new(language: Language, text: &'a [u8], skipped: &[Span], mut found: Vec<Invocation>) -> Layout<'a> {
         let (mut tokens, mut directives) = (Vec::new(), Vec::<Span>::new());
-        for token in lex::tokens(text) {
+        for token in lex::tokens_of(language, text) {
             match token.directive {
                 Some(number) if number as usize == directives.len() => directives.push(token.span),
                 Some(number) => directives[number as usize].end = token.span.end,
@@ -30,7 +31,7 @@ impl<'a> Layout<'a> {
         }
         found.sort_by_key(|invocation| invocation.span);
         found.dedup_by_key(|invocation| invocation.span);
-        let mut layout = Layout { text, tokens, directives, invocations: Vec::new() };
+        let mut layout = Layout { language, text, tokens, directives, invocations: Vec::new() };
         for invocation in found {
             let outer = layout.around(invocation.span.start).next();
             layout.invocations.push((invocation, outer));

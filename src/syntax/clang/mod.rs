@@ -14,6 +14,7 @@ pub use outline::outline_c;
 
 use super::tree::{Head, Kind, SourceFile, Tree, token_range};
 use crate::error::{Error, Result};
+use crate::model::Language;
 use crate::paths::{as_path, bytes_of};
 use api::{Cursor, File, Unit};
 use bstr::{BString, ByteSlice};
@@ -62,7 +63,8 @@ pub fn parse_c(
         let first_error = errors.iter().find(|error| error.file == file);
         result.complaints.extend(first_error.map(|error| format!("{path}:{}: {}", error.line, error.message)));
         if wanted.contains(path) {
-            let (declarations, heads) = trees(&parsed, file, &top, path.to_string(), text, has_weak_symbols)?;
+            let (declarations, heads) =
+                trees(&parsed, file, &top, path.to_string(), text, dialect.language(), has_weak_symbols)?;
             let (path, text, keepers_of_state) = (path.clone(), text.clone().into(), linkage::keepers_of_state(&top));
             result.files.push(SourceFile { path, text, declarations, heads, keepers_of_state });
         }
@@ -76,6 +78,7 @@ fn trees(
     top: &[Cursor],
     name: String,
     text: &[u8],
+    language: Language,
     has_weak_symbols: bool,
 ) -> Result<(Vec<Tree>, Vec<Head>)> {
     let own: Vec<Cursor> = top.iter().copied().filter(|cursor| cursor.file() == file).collect();
@@ -89,7 +92,7 @@ fn trees(
     if own.is_empty() {
         return Ok(Default::default());
     }
-    let layout = Layout::new(text, &unit.skipped(file), invocations);
+    let layout = Layout::new(language, text, &unit.skipped(file), invocations);
     let lowering = Lowering { file, name, layout: &layout, depth: 0.into(), returning: Default::default() };
     let mut shaper = Shaper { layout: &layout, seen: Default::default() };
     let mut trees = Vec::new();
@@ -103,7 +106,13 @@ fn trees(
         }
         if !span.is_empty() && nodes.iter().any(|node| node.kind == Kind::Block || node.value.is_some()) {
             let directives = layout.directives[token_range(&layout.directives, span)].to_vec();
-            trees.push(Tree { name: cursor.name(), nodes, tokens: layout.tokens_in(span).to_vec(), directives });
+            trees.push(Tree {
+                name: cursor.name(),
+                language,
+                nodes,
+                tokens: layout.tokens_in(span).to_vec(),
+                directives,
+            });
         }
     }
     Ok((trees, linkage::heads(&own, file, &layout, text, has_weak_symbols)))
