@@ -9,6 +9,8 @@ pub struct Difference<'a> {
     pub name: &'a str,
     pub old_score: Option<f64>,
     pub new_score: Option<f64>,
+    /// How either falls short of a complete matrix, in words.
+    pub remarks: Vec<String>,
     pub newly_killed: Vec<Changed<'a>>,
     pub no_longer_killed: Vec<Changed<'a>>,
     /// Alive in both, but now equivalent, reached or the reverse.
@@ -51,6 +53,9 @@ impl<'a> Difference<'a> {
         let name = if new.name.is_empty() { &old.name } else { &new.name };
         let mut difference =
             Difference { name, old_score: old.score(), new_score: new.score(), ..Difference::default() };
+        for (side, data) in [("Old", old), ("New", new)] {
+            difference.remarks.extend(data.extent.in_words().iter().map(|remark| format!("{side}: {remark}")));
+        }
         let mut unmatched: HashMap<&str, usize> = old.mutants.iter().map(|it| it.id.as_str()).zip(0..).collect();
         let mut shared = Vec::new();
         for (now, mutant) in new.mutants.iter().enumerate() {
@@ -70,6 +75,7 @@ impl<'a> Difference<'a> {
             old.mutants.iter().filter(|it| unmatched.contains_key(it.id.as_str())).map(Into::into).collect();
         let identity = |it: &'a DetectorRecord| if it.key.is_empty() { it.id.as_str() } else { it.key.as_str() };
         let cell = |it: &DetectorRecord, mutant: usize| (it.kills[mutant], it.undecided.contains(mutant));
+        let is_complete = !old.extent.stops_at_first_kill && !new.extent.stops_at_first_kill;
         // Equal lines of a universe share a key, and are paired in order.
         let mut waiting: HashMap<&str, Vec<usize>> = HashMap::new();
         old.detectors
@@ -86,8 +92,9 @@ impl<'a> Difference<'a> {
             difference
                 .moved_detectors
                 .extend((before.id != detector.id).then_some((before.id.as_str(), detector.id.as_str())));
-            difference.changed_cells +=
-                shared.iter().filter(|(then, now)| cell(before, *then) != cell(detector, *now)).count();
+            let cells = shared.iter().map(|&(then, now)| [cell(before, then), cell(detector, now)]);
+            let were_tried = |[(_, one), (_, other)]: &[(bool, bool); 2]| is_complete || !one && !other;
+            difference.changed_cells += cells.filter(were_tried).filter(|[then, now]| then != now).count();
         }
         let mut removed = Vec::from_iter(waiting.into_values().flatten());
         removed.sort_unstable();

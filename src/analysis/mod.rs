@@ -36,6 +36,8 @@ use serde::{Deserialize, Serialize};
 pub struct Analysis {
     pub name: String,
     pub score: Option<f64>,
+    /// Of a sample.
+    pub score_interval: Option<(f64, f64)>,
     pub score_without_duplicates: Option<f64>,
     pub undecided_cells: u64,
     pub dominators: Option<usize>,
@@ -137,9 +139,11 @@ impl<'a> Grid<'a> {
 impl Analysis {
     pub fn of(data: &Dataset, settings: Settings, seed: u64) -> Analysis {
         let grid = Grid::new(data, settings, seed);
+        let killed = data.mutants.iter().filter(|it| it.status == Status::Killed).count() as u64;
         let mut analysis = Analysis {
             name: data.name.clone(),
             score: data.score(),
+            score_interval: Score { killed, of: grid.counted as u64 }.interval(&data.extent),
             score_without_duplicates: data.score_without_duplicates(),
             undecided_cells: data.undecided_cells,
             mutants: breakdown::count_killers(&grid),
@@ -151,7 +155,7 @@ impl Analysis {
         let all = "quality, subsumption, hybrid sets, selective mutation, statistics";
         if grid.counted == 0 {
             analysis.note_absent("every figure", "no mutant counts");
-        } else if data.stops_at_first_kill {
+        } else if data.extent.stops_at_first_kill {
             analysis.note_absent(all, "the matrix names only the first killer of each mutant");
         } else {
             analysis.complete(&grid);

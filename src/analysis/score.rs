@@ -1,6 +1,7 @@
 //! Scores, straight from a run's matrix.
 
-use crate::model::{Detector, Matrix, MutantResult, Status};
+use super::statistics::wilson_interval;
+use crate::model::{Detector, Extent, Matrix, MutantResult, Status};
 use fixedbitset::FixedBitSet;
 
 /// Whether a mutant is part of scores: it builds, and is not known to be equivalent.
@@ -28,6 +29,11 @@ impl Score {
     /// Nothing where no mutant counts.
     pub fn ratio(self) -> Option<f64> {
         (self.of > 0).then(|| self.killed as f64 / self.of as f64)
+    }
+
+    /// Where the score of all the mutants lies, if this is a sample's.
+    pub fn interval(self, extent: &Extent) -> Option<(f64, f64)> {
+        extent.sample.and(wilson_interval(self.killed, self.of))
     }
 }
 

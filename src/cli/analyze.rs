@@ -41,10 +41,11 @@ pub fn analyze(context: &Context, args: Analyze) -> Result<u8> {
     let title = if let [only] = &datasets[..] { &only.name } else { "Mutation study" };
     let report = Report::new(title, &datasets, &analyses, settings, seed);
     context.console.say(report.in_words());
-    if datasets.iter().any(|data| data.stops_at_first_kill) {
-        context
-            .console
-            .say("Run the tool with its full matrix on; or pass --complete, if each mutant really has one killer.");
+    if let Some(partial) = datasets.iter().find(|data| data.extent.stops_at_first_kill) {
+        context.console.say(match partial.undecided_cells {
+            0 => "Run the tool with its full matrix on; or pass --complete, if each mutant really has one killer.",
+            _ => "For every figure, run without --first-kill.",
+        });
     }
     if let Some(folder) = out {
         let _lock = folder.claim(|| {})?;

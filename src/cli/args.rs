@@ -1,6 +1,6 @@
 //! The command line as it is typed.
 
-use crate::model::{Reading, Settings, SuiteChoice};
+use crate::model::{Reading, SampleSize, Settings, SuiteChoice};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -53,7 +53,12 @@ pub enum Command {
         format: GraphFormat,
     },
     /// List the mutants, without running anything
-    Mutants(Subjects),
+    Mutants {
+        #[command(flatten)]
+        subjects: Subjects,
+        #[command(flatten)]
+        fewer: Fewer,
+    },
     /// Show one mutant's diff, killers and counterexamples, or its run of one test beside the original's
     Show {
         /// The mutant's id, or its first characters
@@ -61,6 +66,9 @@ pub enum Command {
         /// Run this test, such as pool/17, on the original and on the mutant
         #[arg(long, value_name = "TEST")]
         test: Option<String>,
+        /// Print only a patch, for `git apply` or `patch -p1`
+        #[arg(long, conflicts_with = "test")]
+        patch: bool,
         #[command(flatten)]
         scope: Scope,
     },
@@ -101,11 +109,27 @@ pub struct Subjects {
     pub names: Vec<String>,
 }
 
+/// Which mutants a command is about.
+#[derive(Args, Default)]
+pub struct Fewer {
+    /// Only the mutants on lines changed since this git revision; `main...` is where HEAD left main
+    #[arg(long, value_name = "REV")]
+    pub diff: Option<String>,
+    /// Only a seeded sample of the mutants: a number, or a share such as 10%
+    #[arg(long, value_name = "SIZE")]
+    pub sample: Option<SampleSize>,
+}
+
 /// Which results a command is about.
 #[derive(Args, Default)]
 pub struct Scope {
     #[command(flatten)]
     pub subjects: Subjects,
+    #[command(flatten)]
+    pub fewer: Fewer,
+    /// Stop trying a mutant once it is killed: the same score, without the rest of the matrix
+    #[arg(long)]
+    pub first_kill: bool,
     /// The plain method: one build for each mutant and one fresh process for each cell
     #[arg(long)]
     pub reference: bool,
@@ -127,6 +151,12 @@ pub struct Run {
     /// Write a profile of the tasks, for chrome://tracing or Perfetto
     #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
     pub trace: Option<PathBuf>,
+    /// Write the survivors to this file as SARIF 2.1.0
+    #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
+    pub sarif: Option<PathBuf>,
+    /// Print the survivors as annotations for GitHub Actions
+    #[arg(long, conflicts_with = "dry_run")]
+    pub annotate: bool,
     /// Exit 1 if a subject scores less than this, given as 0.8 or 80%
     #[arg(long, value_name = "X", value_parser = score)]
     pub min_score: Option<f64>,

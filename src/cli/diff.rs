@@ -54,5 +54,6 @@ fn describe(it: &Difference) -> String {
     }
     lines.extend((it.changed_cells > 0).then(|| format!("  {} changed", count(it.changed_cells, "cell"))));
     lines.extend((lines.len() == 1).then(|| "  no difference".to_owned()));
+    lines.extend(it.remarks.iter().map(|remark| format!("  {remark}")));
     lines.join("\n")
 }

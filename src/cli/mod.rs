@@ -5,6 +5,7 @@ mod args;
 mod audit;
 mod cache;
 mod check;
+mod closing;
 mod console;
 mod diff;
 mod doctor;
@@ -18,7 +19,7 @@ mod status;
 
 use crate::error::{Doing, Error, Result};
 use crate::manifest::{self, Experiment, Subject};
-use crate::pipeline::{Options, Study};
+use crate::pipeline::{Narrowing, Options, Study};
 use crate::sandbox;
 use args::{Cli, Command, Global, Scope};
 use clap::{CommandFactory, Parser};
@@ -75,8 +76,9 @@ fn dispatch(context: &Context, command: Command) -> Result<u8> {
         }
         Command::Explain(scope) => status::report(context, &scope, status::Detail::Reasons).map(|it| it.errors),
         Command::Graph { scope, format } => graph::graph(context, &scope, format),
-        Command::Mutants(subjects) => mutants::list(context, &Scope { subjects, ..Scope::default() }),
-        Command::Show { id, test, scope } => show::show(context, &scope, &id, test.as_deref()),
+        Command::Mutants { subjects, fewer } => mutants::list(context, &Scope { subjects, fewer, ..Scope::default() }),
+        Command::Show { id, patch: true, scope, .. } => show::patch(context, &scope, &id),
+        Command::Show { id, test, scope, .. } => show::show(context, &scope, &id, test.as_deref()),
         Command::Audit { sample, subjects } => audit::audit(context, &Scope { subjects, ..Scope::default() }, sample),
         Command::Check { name, subjects } => {
             check::check(context, &Scope { subjects, ..Scope::default() }, name.as_deref())
@@ -100,19 +102,28 @@ fn dispatch(context: &Context, command: Command) -> Result<u8> {
 
 impl Context {
     fn open(&self, scope: &Scope, keep_cache: bool) -> Result<Study<'_>> {
-        self.open_with(scope, keep_cache, false)
+        self.open_with(scope, |options| options.keep_cache = keep_cache)
     }
 
-    fn open_with(&self, scope: &Scope, keep_cache: bool, retry: bool) -> Result<Study<'_>> {
-        let options = Options {
+    fn open_with(&self, scope: &Scope, adjust: impl FnOnce(&mut Options)) -> Result<Study<'_>> {
+        let experiment = Experiment::load(&self.global.file)?;
+        let narrowing = Narrowing {
+            diff: scope.fewer.diff.clone(),
+            sample: scope.fewer.sample,
+            seed: experiment.seed,
+            first_kill: scope.first_kill,
+            ..Narrowing::default()
+        };
+        let mut options = Options {
             cache: self.global.cache.clone(),
             out: scope.out.clone(),
             reference: scope.reference,
-            retry,
-            narrowing: crate::pipeline::Narrowing::default(),
-            keep_cache,
+            retry: false,
+            narrowing,
+            keep_cache: false,
         };
-        Study::open(Experiment::load(&self.global.file)?, options, &self.progress)
+        adjust(&mut options);
+        Study::open(experiment, options, &self.progress)
     }
 
     /// One broken subject does not stop the others. Each error is told at once, and kept.

@@ -1,15 +1,16 @@
-//! `mutmake run`, and its closing summary.
+//! `mutmake run`.
 
-use super::Context;
 use super::args::Run;
+use super::closing::describe;
 use super::console::complain;
+use super::{Context, Outcomes};
 use crate::error::{Error, Result};
-use crate::pipeline::{CellCounts, Observer, Update};
+use crate::pipeline::{CellCounts, Observer, Study, Update};
 use crate::profile;
-use crate::report::{SubjectState, Summary, Survivor};
-use crate::wording::{around_difference, count, detectors, number, percent, some_of};
+use crate::report::{SubjectState, Summary, annotations, sarif};
+use crate::wording::{count, number, percent};
 use serde_json::json;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
@@ -26,7 +27,7 @@ pub fn run(context: &Context, run: &Run) -> Result<u8> {
 
 fn update(context: &Context, run: &Run) -> Result<u8> {
     let began = Instant::now();
-    let study = context.open_with(&run.scope, true, run.retry)?;
+    let study = context.open_with(&run.scope, |options| (options.keep_cache, options.retry) = (true, run.retry))?;
     study.subjects(&run.scope.subjects.names)?;
     let _lock = study.results.claim(|| {
         context.progress.say(&format!("waiting for another mutmake that is writing {}", study.results.path.display()))
@@ -44,6 +45,7 @@ fn update(context: &Context, run: &Run) -> Result<u8> {
     };
     let whole = study.summarise(&outcomes.0.iter().map(state).collect::<Vec<_>>())?;
     study.publish(&whole)?;
+    tell_reviewers(context, run, &study, &outcomes)?;
     let mut cells = CellCounts::default();
     outcomes.successes().for_each(|(_, update)| cells += update.cells);
     let compiles = study.compiles.load(Ordering::Relaxed);
@@ -58,17 +60,18 @@ fn update(context: &Context, run: &Run) -> Result<u8> {
             study.results.path.display()
         ));
     }
-    let shortfall = |name: &str, score: Option<f64>, least: f64| match score {
-        None => Some(format!("{name} has no mutants to score, so it cannot meet --min-score")),
-        Some(score) => (score < least)
-            .then(|| format!("{name} scores {}, which is below --min-score {}", percent(score), percent(least))),
-    };
     let shortfalls: Vec<String> = outcomes
         .successes()
-        .filter_map(|(subject, update)| shortfall(&subject.name, update.summary.score, run.min_score?))
+        .filter_map(|(subject, update)| shortfall(&subject.name, &update.summary, run.min_score?))
         .collect();
     shortfalls.iter().for_each(|shortfall| complain(shortfall));
-    let subject = |Update { summary, cells }: &Update| json!({ "score": summary.score, "mutants": summary.mutants, "tests": summary.tests, "properties": summary.properties, "undecided_cells": summary.undecided_cells, "cells": cells, "warnings": summary.warnings });
+    let subject = |Update { summary, cells }: &Update| {
+        json!({
+            "score": summary.score, "score_interval": summary.score_interval, "extent": summary.extent,
+            "mutants": summary.mutants, "tests": summary.tests, "properties": summary.properties,
+            "undecided_cells": summary.undecided_cells, "cells": cells, "warnings": summary.warnings,
+        })
+    };
     let [resident, in_processes] = [&study.resident_runs, &study.process_runs].map(|runs| runs.load(Ordering::Relaxed));
     let runs = json!({ "resident": resident, "in_processes": in_processes });
     context.console.answer(
@@ -77,52 +80,31 @@ fn update(context: &Context, run: &Run) -> Result<u8> {
     Ok(outcomes.exit_status(!shortfalls.is_empty()))
 }
 
-fn describe(name: &str, summary: &Summary) -> String {
-    let (mutants, score) = (&summary.mutants, summary.mutants.score());
-    let mut lines = vec![match summary.score {
-        Some(ratio) => format!(
-            "{name}: score {}, {} of {} killed by {}",
-            percent(ratio),
-            number(score.killed),
-            count(score.of, "mutant"),
-            detectors(summary.tests.pass, summary.properties.holds + summary.properties.violated)
-        ),
-        None if mutants.total == 0 => {
-            format!("{name}: no mutants; the chosen operators find nothing to change in its sources")
+/// Why a subject fails `--min-score`. A change that has no mutants passes.
+fn shortfall(name: &str, summary: &Summary, least: f64) -> Option<String> {
+    match summary.score {
+        None if summary.extent.diff.is_some()
+            && summary.extent.sample.is_none()
+            && summary.extent.unread.is_empty() =>
+        {
+            None
         }
-        None => format!("{name}: no mutants that count; each is equivalent or does not build"),
-    }];
-    let others = [
-        (mutants.survived, "survived"),
-        (mutants.unreached, "unreached"),
-        (mutants.equivalent, "equivalent (not counted)"),
-        (mutants.invalid, "invalid (not counted)"),
-        (summary.undecided_cells, "cells undecided (NA)"),
-    ];
-    let others: Vec<String> = others
-        .iter()
-        .filter(|(amount, _)| *amount > 0)
-        .map(|(amount, what)| format!("{} {what}", number(*amount)))
-        .collect();
-    lines.extend((!others.is_empty()).then(|| format!("  {}", others.join(", "))));
-    if summary.tests.pass > 0 && !summary.property_sets.is_empty() {
-        let by = &summary.killed_by;
-        let [tests, properties, both] = [by.tests_only, by.properties_only, by.both].map(number);
-        lines.push(format!("  {tests} killed only by tests, {properties} only by properties, {both} by both"));
+        None => Some(format!("{name} has no mutants to score, so it cannot meet --min-score")),
+        Some(score) => (score < least)
+            .then(|| format!("{name} scores {}, which is below --min-score {}", percent(score), percent(least))),
     }
-    if let (total @ 1.., missed) = (summary.faults.total, &summary.faults.undetected) {
-        let rest = if missed.is_empty() { String::new() } else { format!("; not {}", some_of(missed)) };
-        lines.push(format!("  {} of {} found{rest}", number(total - missed.len() as u64), count(total, "known fault")));
+}
+
+fn tell_reviewers(context: &Context, run: &Run, study: &Study, outcomes: &Outcomes<Update>) -> Result<()> {
+    let mut findings = Vec::new();
+    for (subject, _) in outcomes.successes().filter(|_| run.annotate || run.sarif.is_some()) {
+        findings.extend(study.findings(subject)?);
     }
-    if !summary.first_survivors.is_empty() {
-        lines.push("  First survivors (mutants.csv has all, and `mutmake show ID` explains one):".to_owned());
-        let place = |survivor: &Survivor| format!("{}:{}", survivor.file, survivor.line);
-        let width = summary.first_survivors.iter().map(|survivor| place(survivor).chars().count()).max().unwrap_or(0);
-        lines.extend(summary.first_survivors.iter().map(|it| {
-            let note = if it.reached { "" } else { "  (unreached)" };
-            let [original, replacement] = around_difference([&it.original, &it.replacement], 45);
-            format!("    {:width$}  {} {}  {original} → {replacement}{note}", place(it), it.id, it.operator)
-        }));
+    if run.annotate {
+        annotations(&findings).iter().for_each(|line| context.console.say(line));
     }
-    lines.join("\n") + "\n"
+    let Some(path) = &run.sarif else { return Ok(()) };
+    let log = sarif(&findings, outcomes.exit_status(false) == 0);
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, format!("{log:#}\n")));
+    written.map_err(|cause| Error::Input(format!("cannot write {}: {cause}", path.display())))
 }

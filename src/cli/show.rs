@@ -1,26 +1,59 @@
 //! `mutmake show`.
 
 use super::args::Scope;
+use super::console::complain;
 use super::{Context, mutants};
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Result};
+use crate::manifest::Subject;
 use crate::model::{Status, Verdict};
-use crate::pipeline::{Comparison, Fate, Inspection};
+use crate::pipeline::{Comparison, Fate, Inspection, Options, Study};
 use crate::sandbox::Outcome;
 use crate::text;
 use crate::wording::{count, detectors, first_of, shortened};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 pub fn show(context: &Context, scope: &Scope, id: &str, test: Option<&str>) -> Result<u8> {
-    let study = context.open(scope, false)?;
+    let inspect = |study: Study, id: &str| search(&study, scope, id, |subject, id| study.inspect(subject, id, test));
+    let (subject, mut found) = inspect(context.open(scope, false)?, id)?;
+    if test.is_none() && found.fate.is_none() {
+        // A narrowed run may have decided this mutant, although not all.
+        let alone = |options: &mut Options| {
+            (options.narrowing.only, options.narrowing.first_kill) = (Some(found.mutant.id.clone()), true);
+        };
+        found.fate = inspect(context.open_with(scope, alone)?, &found.mutant.id)?.1.fate;
+    }
+    context.console.say(describe(&subject, &found));
+    context.console.answer(|| to_json(&subject, &found));
+    Ok(0)
+}
+
+pub fn patch(context: &Context, scope: &Scope, id: &str) -> Result<u8> {
+    let (study, here) = (context.open(scope, false)?, std::env::current_dir().doing(|| "find the current folder")?);
+    let (_, (folder, patch)) = search(&study, scope, id, |subject, id| study.patch(subject, id, &here))?;
+    if folder != here {
+        complain(&format!("the patch applies in {}", folder.display()));
+    }
+    match str::from_utf8(&patch) {
+        _ if !context.console.json => context.console.print(&patch),
+        Ok(text) => context.console.answer(|| json!({ "patch": text })),
+        Err(_) => context.console.answer(|| json!({ "patch_base64": BASE64_STANDARD.encode(&patch) })),
+    }
+    Ok(0)
+}
+
+/// The first subject that has the mutant, by its name, and what `look` finds there.
+fn search<T>(
+    study: &Study,
+    scope: &Scope,
+    id: &str,
+    look: impl Fn(&Subject, &str) -> Result<Option<T>>,
+) -> Result<(String, T)> {
     let mut first_error = None;
     for subject in study.subjects(&scope.subjects.names)? {
-        match study.inspect(subject, &id.to_lowercase(), test) {
+        match look(subject, &id.to_lowercase()) {
             Ok(None) => {}
-            Ok(Some(found)) => {
-                context.console.say(describe(&subject.name, &found));
-                context.console.answer(|| to_json(&subject.name, &found));
-                return Ok(0);
-            }
+            Ok(Some(found)) => return Ok((subject.name.clone(), found)),
             Err(error) => drop(first_error.get_or_insert(error)),
         }
     }
@@ -52,12 +85,14 @@ fn describe_fate(fate: &Fate) -> String {
         fate.killers.iter().filter(|(_, how)| matches!(how, Verdict::Refuted | Verdict::Mended)).count() as u64;
     let killers = detectors(fate.killers.len() as u64 - properties, properties);
     let mut lines = vec![match fate.status {
+        Status::Killed if fate.is_partial => format!("It is killed by {killers} at least; not all were tried."),
         Status::Killed if fate.reached_by == 0 => format!("It is killed by {killers}."),
         Status::Killed => format!("It is killed by {killers}, with {reach} reaching it."),
         Status::Survived if fate.reached_by == 0 => "It survived.".to_owned(),
         Status::Survived => format!("It survived, although it is reached by {reach}."),
         Status::Unreached => "It is unreached: no test runs this code.".to_owned(),
         Status::Equivalent => "It is equivalent to the original.".to_owned(),
+        Status::Ignored => return "It is ignored, by `exclude` or a comment.".to_owned(),
         Status::Invalid => "It is invalid: it does not build.".to_owned(),
     }];
     let mut ways: Vec<Verdict> = fate.killers.iter().map(|(_, verdict)| *verdict).collect();

@@ -62,6 +62,7 @@ impl<'a> Observers<'a> {
         }
         let (observer, otherwise) = match (row.impact, &node.kind) {
             (Impact::Certain, _) => (None, Infection::Certain),
+            (Impact::Unknown, _) => (None, Infection::Unknown),
             (Impact::Deletion, _) => (self.of_deletion(row.node), Infection::Certain),
             (Impact::Trap, _) => {
                 (self.plain(row.node, || format!("({}) == 0", self.copy(row.node)).into()), Infection::Unknown)

@@ -1,6 +1,6 @@
 //! Where in the tree a mutant can be switched on, and where it shows that a run has reached it.
 
-use crate::mutate::Row;
+use crate::mutate::{Impact, Row};
 use crate::syntax::{BinaryOp, Kind, NodeId, Role, Tree};
 
 /// A piece of code of which the schemata holds one copy for each mutant in it.
@@ -30,6 +30,10 @@ impl Host {
             return None;
         }
         let host = match tree.ancestors(row.node).find_map(|id| Host::at(tree, id))? {
+            // A user's operator puts another statement there, whose block would end a compound literal's life.
+            Host::Statement(id) if id == row.node && row.impact == Impact::Unknown => {
+                tree.subtree(id).all(|it| tree[it].kind != Kind::List).then_some(Host::Statement(id))?
+            }
             // Deleting a statement copies nothing, so nothing in it stands in the way.
             host if host.node() == row.node && tree[row.node].is_statement() => {
                 return Some(as_effect(tree, row.node).unwrap_or(host));

@@ -1,6 +1,8 @@
 //! `mutmake.toml` as it is written. The JSON Schema and its descriptions are generated from here.
 
 use super::build::Commands;
+use super::exclusion::WrittenExclusion;
+use super::operators::WrittenOperator;
 use super::suite::WrittenSuite as Suite;
 use crate::model::{Pattern, Scope, Settings};
 use schemars::JsonSchema;
@@ -24,6 +26,9 @@ pub struct Manifest {
     /// Choices of the analyses. Changing one reruns no cell.
     #[serde(default)]
     pub analysis: Settings,
+    /// Mutation operators of your own, for every subject.
+    #[serde(default)]
+    pub operator: Vec<WrittenOperator>,
     /// The programs under study.
     #[serde(default)]
     pub subject: Vec<Subject>,
@@ -71,8 +76,12 @@ subject_keys! {
     sources: Vec<String>,
     /// Globs of the files that are built with the sources and never mutated.
     support: Vec<String>,
-    /// Operators' codes or sets' names, in any letter case. Default: ["traditional"].
+    /// Operators' codes or sets' names, in any letter case. Default: the traditional ones and your own.
     operators: Vec<String>,
+    /// The files and functions whose mutants are ignored.
+    exclude: WrittenExclusion,
+    /// Only a seeded sample of the mutants: a number such as 200, or a share such as 0.1 or "10%".
+    sample: WrittenSample,
     /// A name on PATH, or a path. Default: "cc" for C and "c++" for C++.
     compiler: String,
     /// The compiler's flags, one argument each.
@@ -107,6 +116,14 @@ pub enum Equivalence {
     Compiler,
     WholeFile,
     Off,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number of mutants, or a share such as 0.1 or \"10%\"")]
+pub enum WrittenSample {
+    Count(u64),
+    Share(f64),
+    Percentage(String),
 }
 
 /// One formal property, and the checker that decides it.

@@ -2,8 +2,10 @@
 
 mod build;
 mod draft;
+mod exclusion;
 mod files;
 mod format;
+mod operators;
 mod origin;
 mod property;
 mod suite;
@@ -11,13 +13,15 @@ mod validate;
 
 pub use build::OwnBuild;
 pub use draft::draft;
+pub use exclusion::{Exclusion, files_matching, functions_matching};
 pub use files::*;
 pub use format::{Alarms, Analysis, Equivalence, json_schema};
+pub use operators::operators_named;
 pub use origin::Origin;
 pub use property::{Checker, Property, Sign};
 pub use suite::*;
 
-use crate::model::{Operator, Settings, UsersOperator};
+use crate::model::{Operator, SampleSize, Settings, UsersOperator};
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -31,7 +35,9 @@ pub struct Experiment {
     pub settings: Settings,
     /// The manifest's folder.
     pub folder: PathBuf,
+    /// At least one.
     pub subjects: Vec<Subject>,
+    pub origin: Origin,
 }
 
 /// Serialises to all that it says and nothing of where it is, for use in keys.
@@ -48,6 +54,8 @@ pub struct Subject {
     pub operators: BTreeSet<Operator>,
     /// Those that the manifest defines, chosen or not.
     pub users_operators: Vec<UsersOperator>,
+    pub exclude: Exclusion,
+    pub sample: Option<SampleSize>,
     pub build: OwnBuild,
     pub compiler: String,
     pub cflags: Vec<String>,

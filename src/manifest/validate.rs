@@ -1,12 +1,14 @@
 //! Checks a manifest's values and fills in the defaults.
 
 use super::files::path_in_flag;
+use super::format::WrittenSample;
 use super::property::property;
 use super::suite::suite;
-use super::{Allowance, Checker, Equivalence, Experiment, Origin, OwnBuild, PathList, Subject, format};
+use super::{
+    Allowance, Checker, Equivalence, Exclusion, Experiment, Origin, OwnBuild, PathList, Subject, format, operators,
+};
 use crate::error::{Error, Result};
-use crate::model::{Language, Operator, Settings};
-use crate::wording::nearest;
+use crate::model::{Language, SampleSize, Settings, UsersOperator};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
@@ -43,6 +45,7 @@ impl Experiment {
         }
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let defaults = manifest.defaults.unwrap_or_default();
+        let defined = operators::defined(manifest.operator, &origin.key("operator"))?;
         let mut subjects: Vec<Subject> = Vec::new();
         for (index, mut written) in manifest.subject.into_iter().enumerate() {
             let origin = origin.key("subject").item(index);
@@ -53,13 +56,13 @@ impl Experiment {
                     .error(format!("the results use the name `{}` themselves", written.name), "choose another"));
             }
             written.fill_in(&defaults);
-            subjects.push(subject(written, &folder, origin)?);
+            subjects.push(subject(written, &defined, &folder, origin)?);
         }
         let (settings, at) = (manifest.analysis, origin.key("analysis"));
         within(&at, "target", settings.target, 0.0, 1.0)?;
         within(&at, "selective_target", settings.selective_target, 0.0, 1.0)?;
         within(&at, "samples", settings.samples.into(), 1.0, Settings::MOST_SAMPLES.into())?;
-        Ok(Experiment { settings, name: manifest.name, seed: manifest.seed.unwrap_or(1), folder, subjects })
+        Ok(Experiment { settings, name: manifest.name, seed: manifest.seed.unwrap_or(1), folder, subjects, origin })
     }
 }
 
@@ -82,7 +85,7 @@ pub(super) fn check_name<'a>(
     }
 }
 
-fn subject(written: format::Subject, folder: &Path, origin: Origin) -> Result<Subject> {
+fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, origin: Origin) -> Result<Subject> {
     let dir_name = written.dir.as_deref().unwrap_or(".");
     let dir = Path::new(".").join(folder).join(dir_name).canonicalize().ok().filter(|dir| dir.is_dir());
     let dir = dir.ok_or_else(|| {
@@ -101,16 +104,15 @@ fn subject(written: format::Subject, folder: &Path, origin: Origin) -> Result<Su
         support: paths("support", written.support.as_deref())?,
         faults: paths("faults", written.faults.as_deref())?,
         inputs: paths("inputs", Some(written.inputs.as_deref().unwrap_or(&["**".to_owned()])))?,
-        operators: operators(
-            written.operators.as_deref().unwrap_or(&["traditional".to_owned()]),
-            &origin.key("operators"),
-        )?,
+        operators: operators::chosen(written.operators.as_deref(), defined, &origin.key("operators"))?,
+        exclude: Exclusion::checked(written.exclude.clone().unwrap_or_default(), &dir, &origin.key("exclude"))?,
+        sample: written.sample.as_ref().map(|it| sample(it, &origin.key("sample"))).transpose()?,
         compiler: written.compiler.clone().unwrap_or_else(|| {
             let is_cpp = |glob: &String| Language::of(glob.as_bytes()) == Some(Language::Cpp);
             if sources.iter().chain(written.support.iter().flatten()).any(is_cpp) { "c++" } else { "cc" }.to_owned()
         }),
         build: OwnBuild::checked(&written, &dir, &origin)?,
-        users_operators: Vec::new(),
+        users_operators: defined.to_vec(),
         cflags: flags(written.cflags.as_deref(), &dir, &origin.key("cflags"))?,
         ldflags: flags(written.ldflags.as_deref(), &dir, &origin.key("ldflags"))?,
         equivalence: written.equivalence.unwrap_or(Equivalence::Compiler),
@@ -172,22 +174,13 @@ fn add_entries(subject: &mut Subject, entries: format::Included, origin: &Origin
     Ok(())
 }
 
-fn operators(names: &[String], origin: &Origin) -> Result<BTreeSet<Operator>> {
-    if names.is_empty() {
-        return Err(origin.error("no operator is chosen", "leave the key out to get the traditional ones"));
-    }
-    let mut chosen = BTreeSet::new();
-    for (index, name) in names.iter().enumerate() {
-        chosen.extend(Operator::named(name).ok_or_else(|| {
-            let near =
-                nearest(name, Operator::names()).map(|near| format!("did you mean `{near}`? ")).unwrap_or_default();
-            origin.item(index).error(
-                format!("unknown operator `{name}`"),
-                format!("{near}There are {}", Operator::names().join(", ")),
-            )
-        })?);
-    }
-    Ok(chosen)
+fn sample(written: &WrittenSample, origin: &Origin) -> Result<SampleSize> {
+    let text = match written {
+        WrittenSample::Count(count) => count.to_string(),
+        WrittenSample::Share(share) => format!("{share:?}"),
+        WrittenSample::Percentage(text) => text.clone(),
+    };
+    text.parse().map_err(|help: &str| origin.error("this is no size of a sample", help))
 }
 
 /// An absolute path into `dir` is made relative, or a build would read the original and not its copy.

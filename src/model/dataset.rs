@@ -1,6 +1,6 @@
 //! One subject's results in the form that analyses and reports take, whichever tool made them.
 
-use super::{Column, Status};
+use super::{Column, Extent, Status};
 use fixedbitset::FixedBitSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,8 @@ pub struct Dataset {
     pub name: String,
     /// Those that have cells. Every bit set here is over their positions.
     pub mutants: Vec<MutantRecord>,
-    pub invalid: Vec<MutantRecord>,
+    /// The invalid and the ignored.
+    pub without_cells: Vec<MutantRecord>,
     /// Those that have cells.
     pub detectors: Vec<DetectorRecord>,
     pub left_out: Vec<DetectorRecord>,
@@ -21,7 +22,7 @@ pub struct Dataset {
     pub undecided_cells: u64,
     pub has_coverage: bool,
     pub has_costs: bool,
-    pub stops_at_first_kill: bool,
+    pub extent: Extent,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod column;
 mod counterexample;
 mod dataset;
+mod extent;
 mod language;
 mod mutant;
 mod operator;
@@ -13,6 +14,7 @@ mod users_operator;
 pub use column::{Column, Verdict};
 pub use counterexample::{Counterexample, Step};
 pub use dataset::{Dataset, DetectorRecord, MutantRecord, Patch, Reading, Settings, SuiteChoice};
+pub use extent::{Extent, Sample, SampleSize, Unread};
 pub use language::Language;
 pub use mutant::{Edit, Mutant, Span, apply_edits};
 pub use operator::Operator;

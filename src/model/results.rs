@@ -1,6 +1,6 @@
 //! All that a run learns about one subject.
 
-use super::{Answer, Column, Mutant, Pattern, Verdict, spelling};
+use super::{Answer, Column, Extent, Mutant, Pattern, Verdict, spelling};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -15,6 +15,13 @@ pub enum Status {
     Unreached,
     Equivalent,
     Invalid,
+    Ignored,
+}
+
+impl Status {
+    pub fn has_cells(self) -> bool {
+        !matches!(self, Status::Invalid | Status::Ignored)
+    }
 }
 
 /// How a detector does on the original program.
@@ -115,15 +122,6 @@ pub struct FaultResult {
     pub verdicts: Vec<Verdict>,
 }
 
-/// How a matrix falls short of every mutant against every detector.
-#[derive(Clone, Default)]
-pub struct Extent {
-    /// The sources that could not be parsed, each with why.
-    pub unread: Vec<(String, String)>,
-    /// Whether the cells of a killed mutant may be undecided.
-    pub stops_at_first_kill: bool,
-}
-
 pub struct Matrix {
     pub extent: Extent,
     /// Of all operators, chosen or not.
@@ -151,6 +149,6 @@ impl Matrix {
 
     /// The mutants that have cells.
     pub fn rows(&self) -> impl Iterator<Item = &MutantResult> {
-        self.mutants.iter().filter(|result| result.status != Status::Invalid)
+        self.mutants.iter().filter(|result| result.status.has_cells())
     }
 }

@@ -43,6 +43,8 @@ pub enum Impact {
     Deletion,
     /// Whenever it is reached.
     Certain,
+    /// In any way, once it is reached.
+    Unknown,
 }
 
 pub struct Change {

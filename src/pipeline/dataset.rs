@@ -2,7 +2,7 @@
 
 use super::matrix::Finished;
 use crate::error::Result;
-use crate::model::{Dataset, Detector, DetectorRecord, Kind, MutantRecord, MutantResult, Patch, Status, spelling};
+use crate::model::{Dataset, Detector, DetectorRecord, Kind, MutantRecord, MutantResult, Patch, spelling};
 use crate::text;
 use bstr::ByteSlice;
 use fixedbitset::FixedBitSet;
@@ -47,7 +47,7 @@ impl Finished<'_> {
         Ok(Dataset {
             name: self.verifier.bench.subject.name.clone(),
             mutants: matrix.rows().map(record).collect(),
-            invalid: matrix.mutants.iter().filter(|it| it.status == Status::Invalid).map(record).collect(),
+            without_cells: matrix.mutants.iter().filter(|it| !it.status.has_cells()).map(record).collect(),
             detectors: detectors.into_par_iter().map(|it| detector_record(it, &rows)).collect(),
             left_out: left_out.into_iter().map(|it| detector_record(it, &[])).collect(),
             faults: matrix.faults.iter().map(|fault| (fault.name.clone(), finders(&fault.verdicts))).collect(),
@@ -59,7 +59,7 @@ impl Finished<'_> {
             undecided_cells,
             has_coverage: matrix.tests().next().is_some(),
             has_costs: true,
-            stops_at_first_kill: false,
+            extent: matrix.extent.clone(),
         })
     }
 }

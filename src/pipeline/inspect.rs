@@ -12,10 +12,13 @@ use crate::compile::{Variant, first_error};
 use crate::error::{Error, Result};
 use crate::manifest::Subject;
 use crate::model::{Counterexample, Mutant, Status, Verdict};
+use crate::paths::{bytes_of, join, normalised, relative};
+use crate::report::unified_diff;
 use crate::sandbox::{Job, Outcome};
 use crate::suite::Test;
 use crate::wording::did_you_mean;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 pub struct Inspection {
     pub mutant: Mutant,
@@ -34,6 +37,8 @@ pub struct Fate {
     pub detours: Vec<(String, usize)>,
     /// Tests and properties.
     pub killers: Vec<(String, Verdict)>,
+    /// Whether some tests have no verdict on it.
+    pub is_partial: bool,
     /// By the properties' ids.
     pub counterexamples: Vec<(String, Counterexample)>,
     /// The properties that cannot tell, each with why.
@@ -68,36 +73,42 @@ impl Study<'_> {
         }
     }
 
+    /// A mutant as a patch, with the folder in which that applies: `here`, or the nearest above it that has the files.
+    pub fn patch(&self, subject: &Subject, id: &str, here: &Path) -> Result<Option<(PathBuf, Vec<u8>)>> {
+        self.at_bench(subject, self.survey(subject)?, true, |bench| {
+            let sources = Sources::read(bench)?;
+            let Some(mutant) = find(&sources, id)? else { return Ok(None) };
+            let from = |folder: &Path, file: &[u8]| {
+                relative(&bytes_of(folder), &normalised(&join(&bytes_of(&subject.dir), file)))
+            };
+            let has_all = |folder: &&Path| mutant.files().all(|file| !from(folder, file).starts_with(b"../"));
+            let folder = here.ancestors().find(has_all).unwrap_or(here);
+            let changes = sources.changed_by(mutant);
+            let patch = changes.flat_map(|(file, new)| unified_diff(&from(folder, &file.path), &file.text, &new));
+            Ok(Some((folder.to_owned(), patch.collect())))
+        })
+    }
+
     fn look_at(&self, subject: &Subject, id: &str, test: Option<&str>, dry: bool) -> Result<Option<Inspection>> {
         self.at_bench(subject, self.survey(subject)?, dry, |bench| {
             let sources = Sources::read(bench)?;
-            let mutant = match sources
-                .catalogue
-                .mutants
-                .iter()
-                .filter(|mutant| mutant.id.starts_with(id))
-                .collect::<Vec<_>>()[..]
-            {
-                [] => return Ok(None),
-                [mutant] => mutant,
-                [one, other, ..] => {
-                    return Err(Error::Input(format!("`{id}` could be {} or {}; give more of it", one.id, other.id)));
-                }
-            };
-            let diff = |(file, changed): (&crate::syntax::SourceFile, Vec<u8>)| {
-                let mut options = diffy::DiffOptions::new();
-                options
-                    .set_original_filename(format!("a/{}", file.path))
-                    .set_modified_filename(format!("b/{}", file.path));
-                options.create_patch_bytes(&file.text, &changed).to_bytes()
-            };
-            let diff = sources.changed_by(mutant).flat_map(diff).collect();
+            let Some(mutant) = find(&sources, id)? else { return Ok(None) };
+            let diff = sources.changed_by(mutant).flat_map(|(file, new)| unified_diff(&file.path, &file.text, &new));
+            let diff = diff.collect();
             let (fate, comparison) = match test {
                 Some(test) => (None, Some(compare(bench, &sources, mutant, test)?)),
                 None => (fate(bench, &sources, mutant)?, None),
             };
             Ok(Some(Inspection { mutant: mutant.clone(), diff, fate, comparison }))
         })
+    }
+}
+
+fn find<'s>(sources: &'s Sources, id: &str) -> Result<Option<&'s Mutant>> {
+    match Vec::from_iter(sources.catalogue.mutants.iter().filter(|mutant| mutant.id.starts_with(id)))[..] {
+        [] => Ok(None),
+        [mutant] => Ok(Some(mutant)),
+        [one, other, ..] => Err(Error::Input(format!("`{id}` could be {} or {}; give more of it", one.id, other.id))),
     }
 }
 
@@ -135,6 +146,7 @@ fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate
                     .map(|(function, tests)| (names[function as usize].clone(), tests))
                     .collect(),
                 killers: verdicts.filter(|(_, verdict)| verdict.is_kill()).collect(),
+                is_partial: matrix.tests().any(|test| test.verdicts.get(mutant.row) == Verdict::Undecided),
                 counterexamples,
                 undecided: undecided.collect(),
             }))

@@ -89,6 +89,7 @@ pub struct Study<'a> {
 
 impl<'a> Study<'a> {
     pub fn open(experiment: Experiment, options: Options, observer: &'a dyn Observer) -> Result<Study<'a>> {
+        choice::check_operators(&experiment)?;
         let cache = options.cache.unwrap_or_else(|| experiment.folder.join(".mutmake"));
         let results = ResultsFolder { path: options.out.unwrap_or_else(|| experiment.folder.join("results")) };
         let throwaway = (!options.keep_cache && !cache.exists())

@@ -3,14 +3,16 @@
 use super::{Study, run_name};
 use crate::analysis::Analysis;
 use crate::digest::Digest;
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Result};
 use crate::graph::Recipe;
 use crate::manifest::Subject;
 use crate::model::Dataset;
+use crate::paths::{bytes_of, relative};
 use crate::profile::timed;
-use crate::report::{Report, StudySummary};
+use crate::report::{Finding, Report, StudySummary};
 use crate::sandbox::check_interrupt;
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 /// Under this name the cache keeps what belongs to no one subject.
 pub const STUDY: &str = "study";
@@ -55,6 +57,16 @@ impl Study<'_> {
         self.store.put_note(&format!("{STUDY}.reports"), &Published { recipe: self.recipe_of_reports(summary), files })
     }
 
+    /// The survivors of a subject that is up to date. Outside a repository, paths start at the manifest's folder.
+    pub fn findings(&self, subject: &Subject) -> Result<Vec<Finding>> {
+        let folder =
+            Path::new(".").join(&self.experiment.folder).canonicalize().doing(|| "find the manifest's folder")?;
+        let repository =
+            [&folder, &subject.dir].into_iter().flat_map(|it| it.ancestors()).find(|it| it.join(".git").exists());
+        let dir = relative(&bytes_of(repository.unwrap_or(&folder)), &bytes_of(&subject.dir));
+        Ok(Finding::all_in(self.dataset(subject)?, &dir))
+    }
+
     /// Empty if the reports are current.
     pub(super) fn why_unpublished(&self, summary: &StudySummary) -> Vec<String> {
         let Some(Published { recipe, files }) = self.store.note(&format!("{STUDY}.reports")) else {
@@ -78,7 +90,7 @@ impl Study<'_> {
     }
 
     fn recipe_of_analysis(&self) -> Recipe {
-        Recipe::new("analysis", 1).with("`[analysis]`", &self.experiment.settings).with("`seed`", &self.experiment.seed)
+        Recipe::new("analysis", 2).with("`[analysis]`", &self.experiment.settings).with("`seed`", &self.experiment.seed)
     }
 
     fn recipe_of_reports(&self, summary: &StudySummary) -> Recipe {

@@ -61,7 +61,11 @@ pub fn settle(
         )
     };
     let mut results = Vec::new();
-    for mutant in sources.chosen() {
+    for (mutant, is_ignored) in sources.choice.listed(&sources.catalogue) {
+        if is_ignored {
+            results.push(MutantResult { mutant: mutant.clone(), status: Status::Ignored, duplicate_of: None });
+            continue;
+        }
         let (status, likeness) = result(mutant);
         let first = *firsts.entry(likeness).or_insert(&mutant.id);
         results.push(MutantResult {

@@ -69,7 +69,7 @@ fn by_file(data: &Dataset) -> BTreeMap<&str, Vec<(usize, &MutantRecord)>> {
     let mut files: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     data.mutants
         .iter()
-        .chain(&data.invalid)
+        .chain(&data.without_cells)
         .enumerate()
         .for_each(|entry| files.entry(&entry.1.file).or_default().push(entry));
     files
@@ -80,7 +80,7 @@ fn described(mutant: &MutantRecord, prefix: &str) -> Value {
         Status::Killed => "Killed",
         Status::Survived => "Survived",
         Status::Unreached => "NoCoverage",
-        Status::Equivalent => "Ignored",
+        Status::Equivalent | Status::Ignored => "Ignored",
         Status::Invalid => "CompileError",
     };
     let whole_line = ((mutant.line, 1), (mutant.line.saturating_add(1), 1), &mutant.replacement);

@@ -34,9 +34,11 @@ fn subject(data: &Dataset, it: &Analysis) -> Value {
     json!({
         "name": data.name,
         "score": it.score,
+        "score_interval": it.score_interval,
+        "extent": data.extent,
         "score_without_duplicates": it.score_without_duplicates,
         "undecided_cells": it.undecided_cells,
-        "stops_at_first_kill": data.stops_at_first_kill,
+        "stops_at_first_kill": data.extent.stops_at_first_kill,
         "dominators": it.dominators,
         "dominator_score": it.dominator_score,
         "operators": it.operators,

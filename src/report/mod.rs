@@ -3,17 +3,21 @@
 mod database;
 mod elements;
 mod figures;
+mod findings;
 mod folder;
 mod import;
 mod json;
 mod page;
+mod patch;
 mod sheet;
 mod sheets;
 mod summary;
 mod tables;
 
+pub use findings::{Finding, annotations, sarif};
 pub use folder::ResultsFolder;
 pub use import::{ImportOptions, import};
+pub use patch::unified_diff;
 pub use summary::{StudySummary, SubjectState, Summary, Survivor};
 pub use tables::Table;
 
@@ -86,12 +90,13 @@ impl<'a> Report<'a> {
 
     /// The main tables, for a terminal.
     pub fn in_words(&self) -> String {
-        let wanted = ["scores", "sets", "hybrid-sets", "operators", "selective-mutation"];
+        let wanted = ["scores", "samples", "sets", "hybrid-sets", "operators", "selective-mutation"];
         let mut parts = Vec::from_iter(self.sheets().iter().filter(|it| wanted.contains(&it.name)).map(Sheet::plain));
         parts.extend(
             self.study.selective.first().map(|it| format!("To keep only the fewest operators:\n  {}\n", it.line())),
         );
         for (data, analysis) in &self.subjects {
+            parts.extend(data.extent.in_words().iter().map(|remark| format!("{}: {remark}", data.name)));
             parts.extend(analysis.absent.iter().map(|(figure, why)| format!("{}: absent: {figure}; {why}", data.name)));
             parts.extend(analysis.notes.iter().map(|note| format!("{}: {note}", data.name)));
         }

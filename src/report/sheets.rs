@@ -4,7 +4,7 @@ use super::sheet::Cell::{self, Share};
 use super::sheet::{Sheet, row};
 use super::{Report, STUDY};
 use crate::analysis::{Analysis, Group, KilledBy, MCOV_RANGE, OperatorQuality, Sampled};
-use crate::model::{Dataset, Status, spelling};
+use crate::model::{Dataset, Sample, Status, spelling};
 use crate::wording::first_of;
 use std::collections::BTreeSet;
 
@@ -49,6 +49,14 @@ fn group(it: &Group) -> Vec<Cell> {
         it.cost,
         it.cost_per_kill
     ]
+}
+
+fn sample(data: &Dataset, it: &Analysis) -> Rows {
+    let figures = data.extent.sample.zip(it.score_interval).into_iter();
+    let row = |(sample, (low, high)): (Sample, (f64, f64))| {
+        row![sample.taken as usize, sample.of as usize, it.score.map(Share), Share(low), Share(high)]
+    };
+    figures.map(row).collect()
 }
 
 fn killed_by(it: KilledBy, exists: bool) -> Vec<Cell> {
@@ -170,6 +178,7 @@ impl Report<'_> {
         };
         vec![
             sheet("scores", "Scores", scores, self.scores()),
+            sheet("samples", "Scores estimated from samples", "taken, of, score, 95% from, 95% to", self.each(sample)),
             sheet(
                 "techniques",
                 "Tests against properties",

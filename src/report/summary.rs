@@ -1,7 +1,7 @@
 //! `summary.json`: the figures of each subject, and what the closing summary shows.
 
 use crate::analysis::{Score, scorer, undecided_cells};
-use crate::model::{Answer, Baseline, Detector, Matrix, MutantResult, Operator, Status};
+use crate::model::{Answer, Baseline, Detector, Extent, Matrix, MutantResult, Operator, Status};
 use crate::text;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -34,13 +34,18 @@ pub struct Summary {
     /// `fast` or `reference`.
     pub path: String,
     pub score: Option<f64>,
+    /// Of a sample.
+    pub score_interval: Option<(f64, f64)>,
     pub score_without_duplicates: Option<f64>,
+    #[serde(default)]
+    pub extent: Extent,
     pub mutants: MutantCounts,
     pub tests: TestCounts,
     pub properties: PropertyCounts,
     /// The ids of the properties that watch the tests.
     pub monitors: Vec<String>,
-    pub killed_by: KillerCounts,
+    /// Like the score of a suite or a set, it needs more than first kills.
+    pub killed_by: Option<KillerCounts>,
     pub cells: u64,
     pub undecided_cells: u64,
     pub operators: Vec<OperatorScore>,
@@ -58,6 +63,8 @@ pub struct MutantCounts {
     pub survived: u64,
     pub unreached: u64,
     pub equivalent: u64,
+    #[serde(default)]
+    pub ignored: u64,
     pub invalid: u64,
     pub duplicates: u64,
 }
@@ -146,7 +153,7 @@ impl Summary {
     pub fn of(matrix: &Matrix, reference: bool, warnings: Vec<String>) -> Summary {
         let mutants =
             |test: &dyn Fn(&MutantResult) -> bool| matrix.mutants.iter().filter(|result| test(result)).count() as u64;
-        let score_of = scorer(matrix);
+        let (score_of, is_complete) = (scorer(matrix), !matrix.extent.stops_at_first_kill);
         let with_status = |status| mutants(&|result| result.status == status);
         let detectors = |test: &dyn Fn(&Baseline) -> bool| {
             matrix.detectors.iter().filter(|detector| test(&detector.baseline)).count() as u64
@@ -163,7 +170,7 @@ impl Summary {
         let suite = |set: &[&Detector]| SuiteScore {
             name: set[0].set.clone(),
             tests: set.len() as u64,
-            score: score_of(set).ratio(),
+            score: score_of(set).ratio().filter(|_| is_complete),
             cost_seconds: set.iter().map(|detector| detector.cost).sum::<std::time::Duration>().as_secs_f64(),
         };
         let (columns, mut properties): (Vec<&Detector>, Vec<&Detector>) =
@@ -172,7 +179,7 @@ impl Summary {
         let property_set = |set: &[&Detector]| PropertySetScore {
             name: set[0].set.clone(),
             properties: set.len() as u64,
-            score: score_of(set).ratio(),
+            score: score_of(set).ratio().filter(|_| is_complete),
         };
         let answering = |answer| detectors(&|baseline| *baseline == Baseline::Checked(answer));
         let [by_tests, by_properties] = [&columns, &properties].map(|set| score_of(set).killed);
@@ -181,6 +188,8 @@ impl Summary {
         Summary {
             path: if reference { "reference" } else { "fast" }.to_owned(),
             score: Score::of(&matrix.mutants).ratio(),
+            score_interval: Score::of(&matrix.mutants).interval(&matrix.extent),
+            extent: matrix.extent.clone(),
             score_without_duplicates: Score::of(matrix.mutants.iter().filter(|result| result.duplicate_of.is_none()))
                 .ratio(),
             mutants: MutantCounts {
@@ -189,6 +198,7 @@ impl Summary {
                 survived: with_status(Status::Survived),
                 unreached: with_status(Status::Unreached),
                 equivalent: with_status(Status::Equivalent),
+                ignored: with_status(Status::Ignored),
                 invalid: with_status(Status::Invalid),
                 duplicates: mutants(&|result| result.duplicate_of.is_some()),
             },
@@ -205,11 +215,11 @@ impl Summary {
                 unknown: answering(Answer::Unknown),
             },
             monitors: matrix.properties().filter(|it| it.kind.watches_tests()).map(|it| it.id.clone()).collect(),
-            killed_by: KillerCounts {
+            killed_by: is_complete.then(|| KillerCounts {
                 tests_only: killed - by_properties,
                 properties_only: killed - by_tests,
                 both: by_tests + by_properties - killed,
-            },
+            }),
             cells: (matrix.rows().count() * matrix.columns().count()) as u64,
             undecided_cells: undecided_cells(matrix, matrix.columns()),
             operators: matrix

@@ -98,13 +98,15 @@ fn detectors(matrix: &Matrix, out: impl Write) -> io::Result<()> {
         ["id", "key", "kind", "set", "pattern", "baseline", "kills", "score", "cost_seconds", "cost_per_kill"],
     )?;
     let score_of = scorer(matrix);
-    let scores = matrix.detectors.iter().map(|it| it.baseline.is_usable().then(|| score_of(&[it])));
-    for (detector, score) in matrix.detectors.iter().zip(scores) {
+    for detector in &matrix.detectors {
+        let cost = detector.baseline.is_usable().then_some(detector.cost.as_secs_f64());
+        // First kills say little of what one detector can kill.
+        let score = cost.filter(|_| !matrix.extent.stops_at_first_kill).map(|_| score_of(&[detector]));
         let (kind, pattern) = match detector.kind {
             Kind::Test => ("test", None),
             Kind::Property { pattern, .. } => ("property", pattern),
         };
-        let (kills, cost) = (score.map(|score| score.killed), score.map(|_| detector.cost.as_secs_f64()));
+        let kills = score.map(|score| score.killed);
         let per_kill = cost.zip(kills.filter(|&kills| kills > 0)).map(|(cost, kills)| cost / kills as f64);
         // `Display` never uses an exponent, which some readers of CSV take for text.
         let figures =

@@ -1,4 +1,4 @@
-//! Times a piece of mutmake's own work in a process of its own. It is trusted, so nothing contains it.
+//! Processes that are trusted, so that nothing contains them: a timed piece of mutmake's own work, and git.
 
 use super::protocol::{receive, send};
 use super::sys;
@@ -35,4 +35,12 @@ pub fn serve_if_helper<Q: DeserializeOwned>(name: &str, work: impl FnOnce(Q) + S
 
 pub fn thread_cpu_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
+/// The standard output of a tool that only reads. The inner error is what it says when it fails.
+pub fn ask_tool(command: &mut Command) -> Result<Result<Vec<u8>, String>> {
+    let output = command.stdin(Stdio::null()).output();
+    let output = output.doing(|| format!("run {}", command.get_program().display()))?;
+    super::check_interrupt()?;
+    Ok(if output.status.success() { Ok(output.stdout) } else { Err(crate::text::decode(output.stderr.trim_ascii())) })
 }

@@ -19,7 +19,7 @@ mod tracer;
 mod warden;
 
 pub use confine::withheld;
-pub use helper::{serve_if_helper, thread_cpu_time, time_helper};
+pub use helper::{ask_tool, serve_if_helper, thread_cpu_time, time_helper};
 pub use protocol::{
     Access, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup, Sockets, Start,
 };

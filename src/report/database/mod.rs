@@ -71,7 +71,7 @@ impl Database {
     }
 
     fn add_mutants(&self, data: &Dataset, analysis: &Analysis) -> Result<()> {
-        for (position, it) in data.mutants.iter().chain(&data.invalid).enumerate() {
+        for (position, it) in data.mutants.iter().chain(&data.without_cells).enumerate() {
             let (has_cells, figures) = (
                 position < data.mutants.len(),
                 analysis.mutants.get(position).filter(|_| analysis.dominators.is_some()),

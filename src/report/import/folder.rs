@@ -44,8 +44,8 @@ pub fn read_subject(folder: &Path, options: &ImportOptions) -> Result<Dataset> {
         property.watches_tests = own.as_ref().map_or(seems_one, |own| own.monitors.contains(&property.id));
     }
     let dataset = settled(dataset);
-    // mutmake's own matrices are complete, however they look.
-    Ok(Dataset { stops_at_first_kill: dataset.stops_at_first_kill && own.is_none(), ..dataset })
+    // Of mutmake's own matrices it is known whether they are complete, however they look.
+    Ok(Dataset { extent: own.map_or(dataset.extent, |own| own.extent), ..dataset })
 }
 
 fn read(
@@ -83,7 +83,7 @@ fn read(
     }
     file("faults.csv")
         .map_or(Ok(()), |path| add_faults(&mut dataset, &matrix, BitMatrix::read(&path, options.transposed)?))?;
-    drop_invalid(&mut dataset);
+    drop_uncounted(&mut dataset);
     Ok(dataset)
 }
 
@@ -154,7 +154,8 @@ fn describe_mutants(dataset: &mut Dataset, matrix: &BitMatrix, path: &Path) -> R
             "" | "survived" => Status::Survived,
             "unreached" => Status::Unreached,
             "equivalent" => Status::Equivalent,
-            "invalid" | "ignored" => Status::Invalid,
+            "ignored" => Status::Ignored,
+            "invalid" => Status::Invalid,
             other => return Err(sheet.error(format!("`{other}` is no status of a mutant"))),
         };
         let record = MutantRecord {
@@ -173,7 +174,7 @@ fn describe_mutants(dataset: &mut Dataset, matrix: &BitMatrix, path: &Path) -> R
         };
         match position {
             Some(position) => dataset.mutants[position] = record,
-            None if status == Status::Invalid => dataset.invalid.push(record),
+            None if !status.has_cells() => dataset.without_cells.push(record),
             None => return Err(sheet.error(format!("`{}` has no row in {}", record.id, matrix.path.display()))),
         }
         Ok(())
@@ -224,14 +225,14 @@ fn add_faults(dataset: &mut Dataset, kills: &BitMatrix, faults: BitMatrix) -> Re
 }
 
 /// Another tool may give a row to a mutant that counts nowhere.
-fn drop_invalid(dataset: &mut Dataset) {
-    let kept = Vec::from_iter((0..dataset.mutants.len()).filter(|&it| dataset.mutants[it].status != Status::Invalid));
+fn drop_uncounted(dataset: &mut Dataset) {
+    let kept = Vec::from_iter((0..dataset.mutants.len()).filter(|&it| dataset.mutants[it].status.has_cells()));
     if kept.len() < dataset.mutants.len() {
         let narrowed = |set: &FixedBitSet| FixedBitSet::from_iter((0..kept.len()).filter(|&it| set.contains(kept[it])));
         dataset
             .detectors
             .iter_mut()
             .for_each(|it| (it.kills, it.reaches) = (narrowed(&it.kills), narrowed(&it.reaches)));
-        dataset.invalid.extend(dataset.mutants.extract_if(.., |it| it.status == Status::Invalid));
+        dataset.without_cells.extend(dataset.mutants.extract_if(.., |it| !it.status.has_cells()));
     }
 }

@@ -62,7 +62,7 @@ pub fn import(path: &Path, options: &ImportOptions) -> Result<Vec<Dataset>> {
         if dataset.name.is_empty() {
             dataset.name = name_of(path);
         }
-        dataset.stops_at_first_kill &= !options.complete;
+        dataset.extent.stops_at_first_kill &= !options.complete;
     }
     Ok(datasets)
 }
@@ -134,7 +134,7 @@ fn settled(mut dataset: Dataset) -> Dataset {
     }
     let could_be_shared =
         if dataset.has_coverage { killed.intersection_count(&reached_twice) } else { killed.count_ones(..) };
-    dataset.stops_at_first_kill |=
+    dataset.extent.stops_at_first_kill |=
         killed_twice.is_clear() && could_be_shared >= TELLING_KILLS && dataset.detectors.len() > 1;
     dataset
 }

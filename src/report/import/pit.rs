@@ -40,7 +40,7 @@ pub fn read(path: &Path) -> Result<Dataset> {
             ..MutantRecord::default()
         };
         if status == Status::Invalid {
-            dataset.invalid.push(record);
+            dataset.without_cells.push(record);
             continue;
         }
         let (position, listed) = (dataset.mutants.len(), |name| field(name).split('|').filter(|id| !id.is_empty()));
@@ -49,7 +49,7 @@ pub fn read(path: &Path) -> Result<Dataset> {
             .for_each(|id| tests.named(id).kills.grow_and_insert(position));
         listed("succeedingTests").for_each(|id| tests.named(id).reaches.grow_and_insert(position));
         dataset.has_coverage |= child("succeedingTests").is_some();
-        dataset.stops_at_first_kill |= child("killingTest").is_some();
+        dataset.extent.stops_at_first_kill |= child("killingTest").is_some();
         dataset.mutants.push(record);
     }
     Ok(settled(Dataset { detectors: tests.records, ..dataset }))

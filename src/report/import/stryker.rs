@@ -2,7 +2,7 @@
 
 use super::{Tests, read_text, settled};
 use crate::error::{Error, Result};
-use crate::model::{Dataset, MutantRecord, Patch, Status};
+use crate::model::{Dataset, Extent, MutantRecord, Patch, Status};
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -90,7 +90,7 @@ pub fn read(path: &Path) -> Result<Dataset> {
             }
             let (record, position) = (record_of(&mutant, &file), dataset.mutants.len());
             if record.status == Status::Invalid {
-                dataset.invalid.push(record);
+                dataset.without_cells.push(record);
                 continue;
             }
             let (killers, reaching) =
@@ -117,7 +117,10 @@ pub fn read(path: &Path) -> Result<Dataset> {
         && dataset.mutants.iter().any(|it| it.status == Status::Killed);
     Ok(settled(Dataset {
         detectors: tests.records,
-        stops_at_first_kill: names_no_killer || stopped_early && !has_two_killers,
+        extent: Extent {
+            stops_at_first_kill: names_no_killer || stopped_early && !has_two_killers,
+            ..Extent::default()
+        },
         ..dataset
     }))
 }

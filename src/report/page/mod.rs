@@ -56,7 +56,9 @@ fn subject(data: &Dataset, analysis: &Analysis) -> Value {
     json!({
         "name": data.name,
         "score": analysis.score,
-        "undecided": data.undecided_cells,
+        "interval": analysis.score_interval,
+        "extent": data.extent.in_words(),
+        "undecided": if data.extent.stops_at_first_kill { 0 } else { data.undecided_cells },
         "killedBy": analysis.dominators.map(|_| analysis.breakdown.killed_by),
         "techniques": analysis.breakdown.techniques,
         "operators": analysis.operators,

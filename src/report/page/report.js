@@ -14,6 +14,7 @@
  *   killedBy: {tests_only: number, properties_only: number, both: number, neither: number} | null,
  *   techniques: {name: string, size: number, score: number, cost: number | null}[]}} Figures
  * @typedef {Figures & {undecided: number, absent: [string, string][], notes: string[], mutants: Mutant[],
+ *   interval: [number, number] | null, extent: string[],
  *   hybrid: {target: number, best: HybridSet | null, cheapest: HybridSet | null}, detectors: string[],
  *   heatMap: {rows: string[], test_columns: number}, sources: [string, string][]}} Subject
  * @typedef {{study: Figures, subjects: Subject[], seed: number, settings: Record<string, string | number>,
@@ -88,11 +89,15 @@ function scoreCard(figures) {
   const total = (of) => figures.operators.reduce((sum, operator) => sum + of(operator), 0);
   const [killed, equivalent] = [total((it) => it.killed), total((it) => it.shown_equivalent)];
   const counted = total((it) => it.mutants) - equivalent;
-  const undecided = subjectOf(figures)?.undecided ?? data.subjects.reduce((sum, it) => sum + it.undecided, 0);
+  const subject = subjectOf(figures);
+  const extent = subject?.extent ?? data.subjects.flatMap((it) => it.extent.map((remark) => `${it.name}: ${remark}`));
+  const undecided = subject?.undecided ?? data.subjects.reduce((sum, it) => sum + it.undecided, 0);
   return card(
     "Score",
     big(figures.score === null ? "No mutants" : percent(figures.score)),
     make("p", {}, `${number(killed)} of ${count(counted, "mutant")} killed`),
+    subject?.interval && make("p", {}, `For all the mutants: ${subject.interval.map(percent).join(" to ")}, with 95% confidence`),
+    ...extent.map((remark) => make("p", {}, remark)),
     faint(`${number(counted - killed)} alive. ${number(equivalent)} equivalent, and not counted.`),
     undecided > 0 && faint(`${count(undecided, "cell")} undecided, and counted as not killed.`),
   );

@@ -1,0 +1,99 @@
+//! The operators that a manifest defines.
+
+mod binding;
+mod matching;
+mod template;
+
+pub use template::{Flaw, check};
+
+use super::change::{Change, Impact, Piece, on_one_line};
+use super::site::Site;
+use super::statement;
+use crate::model::{Operator, UsersOperator};
+use crate::syntax::{Kind, Precedence};
+use matching::Fillings;
+use template::{Template, is_hole};
+
+pub struct Patterns<'a>(Vec<Rule<'a>>);
+
+struct Rule<'a> {
+    operator: Operator,
+    pattern: Template<'a>,
+    replacements: Vec<Template<'a>>,
+}
+
+impl<'a> Patterns<'a> {
+    /// Of operators that have passed [`check`].
+    pub fn new(operators: &'a [UsersOperator]) -> Patterns<'a> {
+        let rule = |it: &'a UsersOperator| Rule {
+            operator: Operator::Users(it.name),
+            pattern: Template::new(&it.pattern),
+            replacements: it.replacements.iter().map(|text| Template::new(text)).collect(),
+        };
+        Patterns(operators.iter().map(rule).collect())
+    }
+
+    pub fn propose(&self, site: Site, changes: &mut Vec<Change>) {
+        for rule in self.0.iter().filter(|rule| rule.pattern.is_statement() == site.is_statement()) {
+            let Some(fillings) = matching::fillings(&rule.pattern, site).filter(|_| can_replace(site)) else {
+                continue;
+            };
+            changes.extend(rule.replacements.iter().filter_map(|it| rule.change(site, it, &fillings)));
+        }
+    }
+}
+
+/// Declarations and labels matter to runs that never pass them, and a string over several lines cannot be moved.
+fn can_replace(site: Site) -> bool {
+    let tree = site.tree;
+    let is_plain_statement = || {
+        site.kind != Kind::Declarations
+            && tree.body() != Some(site.id)
+            && tree.subtree(site.id).all(|id| !tree[id].kind.is_jump_target())
+    };
+    (if site.is_statement() { is_plain_statement() } else { matching::is_expression(site) })
+        && !on_one_line(site.bytes()).contains(&b'\n')
+}
+
+impl Rule<'_> {
+    fn change(&self, site: Site, replacement: &Template, fillings: &Fillings) -> Option<Change> {
+        if matches!(replacement.words[..], [] | [b";"]) {
+            let mut deletion = Vec::new();
+            statement::propose(site, &mut deletion);
+            return deletion.pop().map(|change| Change { operator: self.operator, ..change });
+        }
+        let mut pieces = filled(replacement, fillings);
+        if !site.is_statement() {
+            let own = match replacement.words[..] {
+                [only] if is_hole(only) => binding::of_node(fillings[only]),
+                _ => binding::of_words(&replacement.words, &self.pattern.words),
+            };
+            pieces = Piece::bracket(pieces, own < binding::demand_on(site));
+        } else if replacement.needs_braces(stands_in_a_block(site)) {
+            pieces = [vec![Piece::text("{ ")], pieces, vec![Piece::text(" }")]].concat();
+        }
+        pieces.push(Piece::Dropped(site.span));
+        // Nothing is known of the new code's type or effects.
+        Some(Change::new(self.operator, Precedence::Primary, pieces).retyping(true).with_impact(Impact::Unknown))
+    }
+}
+
+fn stands_in_a_block(statement: Site) -> bool {
+    let holder = std::iter::successors(statement.above(), |it| it.above()).find(|it| !it.kind.is_jump_target());
+    holder.is_some_and(|it| it.kind == Kind::Block && it.written)
+}
+
+fn filled(replacement: &Template, fillings: &Fillings) -> Vec<Piece> {
+    let (words, mut pieces) = (&replacement.words, Vec::new());
+    for (index, &word) in words.iter().enumerate() {
+        pieces.extend(replacement.has_space_before(index).then(|| Piece::text(" ")));
+        if let Some(&filling) = fillings.get(word) {
+            let demand = binding::demand(&words[..index], words.get(index + 1).copied());
+            let is_loose = words.len() > 1 && binding::of_node(filling) < demand;
+            pieces.extend(Piece::bracket(vec![Piece::Copied(filling.span)], is_loose));
+        } else {
+            pieces.push(Piece::text(String::from_utf8_lossy(word)));
+        }
+    }
+    pieces
+}
