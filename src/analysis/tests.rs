@@ -1,4 +1,4 @@
-use super::statistics::{estimate, kendall, rank_test, spearman};
+use super::statistics::{estimate, kendall, rank_test, spearman, wilson_interval};
 use super::*;
 use crate::model::{Reading, SuiteChoice};
 
@@ -203,4 +203,17 @@ fn the_statistics_are_scipys() {
             && rank_test(&[1.0], &[1.0]).p.is_none()
             && spearman(&[1.0; 3], &x[..3]).is_none()
     );
+}
+
+/// The ends were found by bisection on the equation that defines them.
+#[test]
+fn wilsons_interval_has_its_known_values() {
+    let known = [(81, 263, 0.255_288_519_9, 0.366_209_577_0), (1, 29, 0.006_113_214_3, 0.171_755_218_8)];
+    for (successes, trials, low, high) in known.into_iter().chain([(0, 20, 0.0, 0.161_125_158_1)]) {
+        let (found, mirrored) = (wilson_interval(successes, trials), wilson_interval(trials - successes, trials));
+        assert_near(found.unwrap().0, low);
+        assert_near(found.unwrap().1, high);
+        assert_near(mirrored.unwrap().1, 1.0 - low);
+    }
+    assert_eq!(wilson_interval(0, 0), None);
 }
