@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 pub fn list(context: &Context, scope: &Scope) -> Result<u8> {
     let study = context.open(scope, false)?;
     let outcomes = context.for_each_subject(&study, scope, |subject| {
-        let (mutants, warnings) = study.mutants(subject)?;
+        let (mutants, extent, warnings) = study.mutants(subject)?;
         warnings.iter().for_each(|warning| complain(&format!("warning: {}: {warning}", subject.name)));
         for mutant in &mutants {
             match context.console.json {
@@ -26,6 +26,7 @@ pub fn list(context: &Context, scope: &Scope) -> Result<u8> {
             subject.name,
             if mutants.is_empty() { "no mutants".to_owned() } else { count(mutants.len(), "mutant") }
         ));
+        extent.in_words().iter().for_each(|remark| complain(&format!("  {remark}")));
         Ok(())
     })?;
     Ok(outcomes.exit_status(false))

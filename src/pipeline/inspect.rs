@@ -11,7 +11,7 @@ use super::trial::{limits_for_mutant, limits_of_original, plain};
 use crate::compile::{Variant, first_error};
 use crate::error::{Error, Result};
 use crate::manifest::Subject;
-use crate::model::{Counterexample, Mutant, Status, Verdict};
+use crate::model::{Counterexample, Extent, Mutant, Status, Verdict};
 use crate::paths::{bytes_of, join, normalised, relative};
 use crate::report::unified_diff;
 use crate::sandbox::{Job, Outcome};
@@ -55,10 +55,11 @@ pub struct Comparison {
 }
 
 impl Study<'_> {
-    /// The mutants of the manifest's operators, and any warnings.
-    pub fn mutants(&self, subject: &Subject) -> Result<(Vec<Mutant>, Vec<String>)> {
+    /// The mutants that a run would try, what it would leave out, and any warnings.
+    pub fn mutants(&self, subject: &Subject) -> Result<(Vec<Mutant>, Extent, Vec<String>)> {
         self.at_bench(subject, self.survey(subject)?, true, |bench| {
-            Ok((Sources::read(bench)?.chosen().cloned().collect(), bench.warnings()))
+            let sources = Sources::read(bench)?;
+            Ok((sources.chosen().cloned().collect(), sources.choice.extent.clone(), bench.warnings()))
         })
     }
 

@@ -75,3 +75,101 @@ fn a_test_program_takes_the_place_of_main_and_the_others_are_named() {
     run_quickly(&project);
     assert_eq!(project.baselines(), ["unit/command pass"]);
 }
+
+/// The manifest that `init` writes for these files, as its one subject.
+fn drafted(files: &[(&str, &str)]) -> (Project, toml::Table) {
+    let project = Project::empty();
+    files.iter().for_each(|(name, text)| project.write(name, text));
+    project.mutmake(&["init"]).exits(0);
+    let manifest = project.read("mutmake.toml");
+    assert!(manifest.lines().count() < 25, "{manifest}");
+    let subject = manifest.parse::<toml::Table>().unwrap()["subject"][0].as_table().unwrap().clone();
+    (project, subject)
+}
+
+const SIGN: &str = "int is_positive(int n) { return n > 0; }\n";
+const CHECK_SIGN: &str = "int is_positive(int);\nint main(void) { return !is_positive(1) || is_positive(0); }\n";
+const CMOCKA_TEST: &str = "#include <setjmp.h>\n#include <stdarg.h>\n#include <stddef.h>\n#include <cmocka.h>
+int is_positive(int);
+static void one(void **state) { assert_true(is_positive(1)); }
+static void zero(void **state) { assert_false(is_positive(0)); }
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(one), cmocka_unit_test(zero)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}\n";
+
+#[test]
+fn only_a_cmake_projects_own_code_is_mutated_and_its_framework_is_preferred_to_ctest() {
+    let lists = "option(GEO_BUILD_TESTS \"Build the tests\" OFF)\noption(GEO_SLOW_TESTS \"More\" OFF)\n";
+    let (_, subject) = drafted(&[
+        ("CMakeLists.txt", lists),
+        ("include/geo/area.hpp", "inline int area(int a) { return a * a; }"),
+        ("include/geo/fwd.hpp", "int volume(int a);"),
+        ("src/latest.cpp", SIGN),
+        ("src/plane.cpp", SIGN),
+        ("src/solid.cpp", SIGN),
+        ("src/SolidTest.cpp", "#include <gtest/gtest.h>"),
+        ("app/main.cpp", "int main() {}"),
+        ("tests/CMakeLists.txt", "add_test(NAME unit COMMAND unit)"),
+        ("tests/helper.cpp", SIGN),
+        ("examples/use.cpp", SIGN),
+        ("third_party/zip/zip.c", SIGN),
+        ("libs/json/.git", ""),
+        ("libs/json/json.cpp", SIGN),
+        ("out/debug/CMakeCache.txt", ""),
+        ("out/debug/made.cpp", SIGN),
+    ]);
+    let expected = toml::toml! {
+        name = "project"
+        sources = ["include/geo/area.hpp", "src/*.cpp", "!src/SolidTest.cpp"]
+        inputs = ["**", "!out/debug"]
+        build = [
+            ["cmake", "-S", ".", "-B", "mutmake-build", "-DGEO_BUILD_TESTS=ON"],
+            ["cmake", "--build", "mutmake-build", "-j4"],
+        ]
+        tests = [{ name = "gtest", framework = "gtest", cwd = "mutmake-build" }]
+    };
+    assert_eq!(subject, expected);
+}
+
+#[test]
+fn a_cmake_project_without_a_framework_gets_ctest() {
+    let lists = "cmake_minimum_required(VERSION 3.13)\nproject(sign C)\nenable_testing()\nadd_library(sign sign.c)
+add_executable(signtest signtest.c)\ntarget_link_libraries(signtest sign)\nadd_test(NAME signs COMMAND signtest)\n";
+    let (_project, subject) = drafted(&[("CMakeLists.txt", lists), ("sign.c", SIGN), ("signtest.c", CHECK_SIGN)]);
+    assert_eq!(subject["sources"], vec!["sign.c"].into());
+    assert_eq!(subject["tests"][0]["framework"], "ctest".into());
+}
+
+#[test]
+fn a_makefile_builds_the_tests_without_running_them_and_without_stale_objects() {
+    let makefile = "TESTS := tests/sign\nall: sign.o\ncheck: \\\n  $(TESTS)\n\t@echo testing\n\t./$<
+$(TESTS): tests/sign.c sign.o\n\t$(CC) -o $@ $^ -lcmocka\n";
+    for (test, key, value) in
+        [(CMOCKA_TEST, "framework", "cmocka".into()), (CHECK_SIGN, "command", vec!["./tests/sign"].into())]
+    {
+        let stale = [("sign.o", "\x7fELF"), ("tests/sign", "\x7fELF")];
+        let (_project, subject) =
+            drafted(&[("Makefile", makefile), ("sign.c", SIGN), ("tests/sign.c", test), stale[0], stale[1]]);
+        assert_eq!(subject["build"], vec!["make", "tests/sign"].into());
+        assert_eq!(subject["inputs"], vec!["**", "!**/*.o", "!tests/sign"].into());
+        assert_eq!(subject["tests"][0][key], value);
+    }
+}
+
+#[test]
+fn without_a_build_system_a_copied_framework_is_built_with_the_tests() {
+    let (_, subject) = drafted(&[
+        ("src/sign.c", SIGN),
+        ("test/test_sign.c", "#include \"unity.h\"\nint main(void) {}"),
+        ("test/Unity/src/unity.h", ""),
+        ("test/Unity/src/unity.c", "#include \"unity.h\""),
+    ]);
+    let expected = toml::toml! {
+        name = "unity"
+        framework = "unity"
+        sources = ["test/test_sign.c", "test/Unity/src/unity.c"]
+        cflags = ["-Itest/Unity/src"]
+    };
+    assert_eq!(subject["tests"], vec![expected].into());
+}

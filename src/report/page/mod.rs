@@ -58,7 +58,7 @@ fn subject(data: &Dataset, analysis: &Analysis) -> Value {
         "score": analysis.score,
         "interval": analysis.score_interval,
         "extent": data.extent.in_words(),
-        "undecided": if data.extent.stops_at_first_kill { 0 } else { data.undecided_cells },
+        "undecided": data.undecided_cells,
         "killedBy": analysis.dominators.map(|_| analysis.breakdown.killed_by),
         "techniques": analysis.breakdown.techniques,
         "operators": analysis.operators,
