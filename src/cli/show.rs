@@ -92,7 +92,7 @@ fn describe_fate(fate: &Fate) -> String {
         Status::Survived => format!("It survived, although it is reached by {reach}."),
         Status::Unreached => "It is unreached: no test runs this code.".to_owned(),
         Status::Equivalent => "It is equivalent to the original.".to_owned(),
-        Status::Ignored => return "It is ignored, by `exclude` or a comment.".to_owned(),
+        Status::Ignored => return "It is ignored, by the manifest or a comment.".to_owned(),
         Status::Invalid => "It is invalid: it does not build.".to_owned(),
     }];
     let mut ways: Vec<Verdict> = fate.killers.iter().map(|(_, verdict)| *verdict).collect();

@@ -1,26 +1,13 @@
 //! The files and functions whose mutants a subject ignores.
 
-use super::Origin;
 use super::files::from_dir;
+use super::{Origin, format};
 use crate::error::Result;
 use crate::store::Globs;
 use bstr::BString;
 use globset::GlobBuilder;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::path::Path;
-
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "Exclusion")]
-pub struct WrittenExclusion {
-    /// Globs of files and folders. One that starts with "!" takes away from those before it.
-    #[serde(default)]
-    files: Vec<String>,
-    /// Globs of functions' names. In C++ the namespaces and classes in front may be left out.
-    #[serde(default)]
-    functions: Vec<String>,
-}
 
 #[derive(Serialize)]
 pub struct Exclusion {
@@ -30,20 +17,21 @@ pub struct Exclusion {
 }
 
 impl Exclusion {
-    pub(super) fn checked(written: WrittenExclusion, dir: &Path, origin: &Origin) -> Result<Exclusion> {
+    pub(super) fn checked(written: &format::Subject, dir: &Path, origin: &Origin) -> Result<Exclusion> {
         let refuse = |key, index, glob: &str, cause: String| {
             origin.key(key).item(index).error(format!("`{glob}` is not a glob: {cause}"), "")
         };
         let mut files = Vec::new();
-        for (index, glob) in written.files.iter().enumerate() {
+        for (index, glob) in written.exclude.iter().flatten().enumerate() {
             let pattern = from_dir(dir, glob.strip_prefix('!').unwrap_or(glob));
-            Globs::parts(&pattern, true).map_err(|cause| refuse("files", index, glob, cause))?;
+            Globs::parts(&pattern, true).map_err(|cause| refuse("exclude", index, glob, cause))?;
             files.push((!glob.starts_with('!'), pattern));
         }
-        for (index, glob) in written.functions.iter().enumerate() {
-            function_glob(glob).map_err(|cause| refuse("functions", index, glob, cause.kind().to_string()))?;
+        let functions = written.exclude_functions.clone().unwrap_or_default();
+        for (index, glob) in functions.iter().enumerate() {
+            function_glob(glob).map_err(|cause| refuse("exclude_functions", index, glob, cause.kind().to_string()))?;
         }
-        Ok(Exclusion { files, functions: written.functions })
+        Ok(Exclusion { files, functions })
     }
 }
 

@@ -1,7 +1,6 @@
 //! `mutmake.toml` as it is written. The JSON Schema and its descriptions are generated from here.
 
 use super::build::Commands;
-use super::exclusion::WrittenExclusion;
 use super::operators::WrittenOperator;
 use super::suite::WrittenSuite as Suite;
 use crate::model::{Pattern, Scope, Settings};
@@ -78,8 +77,10 @@ subject_keys! {
     support: Vec<String>,
     /// Operators' codes or sets' names, in any letter case. Default: the traditional ones and your own.
     operators: Vec<String>,
-    /// The files and functions whose mutants are ignored.
-    exclude: WrittenExclusion,
+    /// Globs of the files and folders whose mutants are ignored.
+    exclude: Vec<String>,
+    /// Globs of the functions whose mutants are ignored. In C++ the start of a qualified name may be left out.
+    exclude_functions: Vec<String>,
     /// Only a seeded sample of the mutants: a number such as 200, or a share such as 0.1 or "10%".
     sample: WrittenSample,
     /// A name on PATH, or a path. Default: "cc" for C and "c++" for C++.

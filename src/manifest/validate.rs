@@ -105,7 +105,7 @@ fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, o
         faults: paths("faults", written.faults.as_deref())?,
         inputs: paths("inputs", Some(written.inputs.as_deref().unwrap_or(&["**".to_owned()])))?,
         operators: operators::chosen(written.operators.as_deref(), defined, &origin.key("operators"))?,
-        exclude: Exclusion::checked(written.exclude.clone().unwrap_or_default(), &dir, &origin.key("exclude"))?,
+        exclude: Exclusion::checked(&written, &dir, &origin)?,
         sample: written.sample.as_ref().map(|it| sample(it, &origin.key("sample"))).transpose()?,
         compiler: written.compiler.clone().unwrap_or_else(|| {
             let is_cpp = |glob: &String| Language::of(glob.as_bytes()) == Some(Language::Cpp);

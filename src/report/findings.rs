@@ -6,7 +6,7 @@ use crate::wording::{around_difference, count};
 use bstr::BString;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 const SARIF_SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -42,7 +42,9 @@ impl Finding {
             path: normalised(&join(dir, mutant.file.as_bytes())),
             mutant,
         };
-        data.mutants.into_iter().filter(|it| it.is_alive() && it.duplicate_of.is_none()).map(finding).collect()
+        let mut seen = HashSet::new();
+        let is_first = |it: &MutantRecord| seen.insert(it.duplicate_of.as_ref().unwrap_or(&it.id).clone());
+        data.mutants.into_iter().filter(MutantRecord::is_alive).filter(is_first).map(finding).collect()
     }
 
     fn is_unreached(&self) -> bool {

@@ -56,6 +56,30 @@ fn other_types_effects_and_statements_give_the_verdicts_of_plain_tools() {
 }
 
 #[test]
+fn a_replacement_that_means_the_same_survives_wherever_it_stands() {
+    let project = Project::fixture("precedence").with_manifest("operators = ['a', 'b', 'c', 'd', 'e']", "");
+    define(&project, "a", "$a - $b", &["$a + -$b", "(void)0, $a - $b"]);
+    define(&project, "b", "$a * $b", &["$b * $a", "1 ? $a * $b : 0"]);
+    define(&project, "c", "$a || $b", &["!(!$a && !$b)", "$a ? 1 : !!$b"]);
+    define(&project, "d", "*$p", &["$p[0]"]);
+    define(&project, "e", "putchar($c);", &["0; putchar($c);", "if (1) putchar($c);"]);
+    project.run();
+    let mutants = project.table("mutants.csv");
+    assert!(mutants.len() == 28 && mutants.iter().all(|it| it["status"] == "survived"), "{mutants:?}");
+}
+
+#[test]
+fn a_property_sees_the_statement_that_takes_anothers_place() {
+    let source = "void lock(int n) {}\nvoid unlock(int n) {}\nint main(void) { lock(1); unlock(1); return 0; }";
+    let project = program(source, "a\n", "operators = ['own']", "");
+    project.add_property("paired", "paths", "pattern = 'response'; p = 'call lock'; s = 'call unlock'");
+    define(&project, "own", "unlock($x);", &["", "unlock($x + 1);", "unlock($x); lock($x);"]);
+    project.run();
+    let cells = Vec::from_iter(project.table("mutants.csv").iter().map(|it| project.cell(it, "paths/paired")));
+    assert_eq!(cells, ["1", "0", "1"]);
+}
+
+#[test]
 fn a_replacement_that_does_not_build_is_invalid_and_harms_no_other() {
     let source = "int main(int argc, char **argv) { int n = abs(argc - 2); printf(\"%d\", abs(n) > 0); return 0; }";
     let project = program(source, "a\na b c\n", "operators = ['ROR', 'broken', 'idle']", "");

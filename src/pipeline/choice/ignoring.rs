@@ -25,13 +25,13 @@ impl<'a> Ignoring<'a> {
         for (_, glob) in &exclude.files {
             let matches = files_matching(&[(true, glob.clone())]);
             if !paths().any(|path| matches(path)) {
-                bench.warn(format!("`{glob}` in `exclude.files` matches none of the mutated files"));
+                bench.warn(format!("`{glob}` in `exclude` matches none of the mutated files"));
             }
         }
         let function = |glob: &String| {
             let matches = functions_matching(glob);
             if !files.iter().flat_map(|file| &file.declarations).any(|tree| matches(&tree.name)) {
-                bench.warn(format!("`{glob}` in `exclude.functions` matches no function of the mutated files"));
+                bench.warn(format!("`{glob}` in `exclude_functions` matches no function of the mutated files"));
             }
             Box::new(matches) as NameTest
         };

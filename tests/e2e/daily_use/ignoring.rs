@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 #[test]
 fn an_ignored_mutant_is_listed_and_nothing_else() {
-    let project = limits("exclude.functions = ['is_h*']");
+    let project = limits("exclude_functions = ['is_h*']");
     project.replace("main.c", "return 9;", "return 9; // mutmake: ignore");
     assert_eq!(project.run().says(&["14 ignored (not counted)"]).computed(), 7 * 3);
     let (ignored, rows) = (with_status(&project, "ignored"), project.table("kills.csv"));
@@ -55,12 +55,12 @@ fn a_comment_covers_its_line_the_next_or_a_region() {
 
 #[test]
 fn files_are_excluded_by_globs_and_a_slip_is_told() {
-    let exclude = "exclude = { files = ['made', '!made/kept.c', 'lost.c'], functions = ['main', 'operator[]'] }";
+    let exclude = "exclude = ['made', '!made/kept.c', 'lost.c']\nexclude_functions = ['main', 'operator[]']";
     let project = limits(&format!("sources = ['**/*.c']\n{exclude}"));
     project.write("made/table.c", "int is_one(int n) { return n == 1; }");
     project.write("made/kept.c", "int is_two(int n) { return n == 2; }");
     assert_eq!(places(&project, &[]), ["made/kept.c:1", "main.c:4", "main.c:8"]);
-    project.mutmake(&["mutants"]).says(&["`lost.c` in `exclude.files` matches none", "`operator[]` in `exclude.fun"]);
+    project.mutmake(&["mutants"]).says(&["`lost.c` in `exclude` matches none", "`operator[]` in `exclude_fun"]);
     project.replace("mutmake.toml", "'main', ", "'ma[in', ");
     project.mutmake(&["mutants"]).exits(2).says(&["`ma[in` is not a glob", "mutmake.toml:"]);
 }
