@@ -1,15 +1,22 @@
-//! Compiles units to objects and links them. A variant recompiles only the units that it touches.
+//! Compiles units to objects, and has them linked. A variant recompiles only the units that it touches.
 
 use super::compiler::{Compiler, Finished, PRODUCT};
+use super::linker::Linker;
+use super::macros::ANY_LINE;
+use super::plan::{Product, with_needs};
 use super::runtime::{PRELUDE, RESIDENT, Runtime, SERVER};
-use super::scan::{Unit, as_argument};
+use super::scan::Unit;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Made, Name, Recipe};
-use crate::sandbox::{temporary_path, withheld};
+use crate::model::Language;
+use crate::sandbox::temporary_path;
+use crate::store::Read;
 use crate::syntax::lex;
 use bstr::BString;
 use rayon::prelude::*;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Mutex;
 
 /// An artifact in the store, or what the compiler said instead.
 pub type Build = Result<Digest, String>;
@@ -25,6 +32,20 @@ pub enum Flavour {
     /// These two are for finding undefined behaviour, so their locals are not set to zero.
     Sanitised,
     Debuggable,
+}
+
+impl Flavour {
+    /// For compiling and for linking.
+    pub(super) fn flags(self) -> &'static [&'static str] {
+        match self {
+            Flavour::Plain | Flavour::Instrumented => &[],
+            Flavour::Optimised => &["-O2", "-g0", "-fno-lto"],
+            Flavour::Sanitised => {
+                &["-O0", "-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+            }
+            Flavour::Debuggable => &["-O0", "-gdwarf-4"],
+        }
+    }
 }
 
 /// The sources with some files changed.
@@ -57,52 +78,102 @@ pub(super) fn with_prelude(prelude: &str) -> (Vec<BString>, Vec<(BString, Vec<u8
     (vec!["-include".into(), temporary_path("prelude.h")], vec![(temporary_path("prelude.h"), prelude.into())])
 }
 
+#[derive(Clone)]
 pub struct Builder<'a> {
     pub compiler: &'a Compiler<'a>,
     pub units: Vec<Unit>,
+    /// Each after those that it needs. With none, it is enough to know that a mutant compiles.
+    pub products: Vec<Product>,
     /// Files that the units were scanned with in place of the subject's own.
     pub replaced: Vec<(BString, Vec<u8>)>,
+    /// Files that every instrumented variant changes too.
+    pub marked: Vec<(BString, Vec<u8>)>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    /// For one program, and the libraries that it is linked to.
+    pub fn narrowed(&self, program: &BString) -> Builder<'a> {
+        let products = with_needs(&self.products, [program]);
+        let objects: HashSet<Digest> = products.iter().flat_map(Product::objects).collect();
+        Builder { products, ..self.checking(|unit| objects.contains(&unit.command.key())) }
+    }
+
+    /// For some units, which it does not link.
+    pub fn checking(&self, is_wanted: impl Fn(&Unit) -> bool) -> Builder<'a> {
+        let units = self.units.iter().filter(|unit| is_wanted(unit)).cloned().collect();
+        Builder {
+            compiler: self.compiler,
+            units,
+            products: Vec::new(),
+            replaced: self.replaced.clone(),
+            marked: Vec::new(),
+        }
+    }
+
+    /// The subject's own, without the tests' and each file once.
+    pub fn own_units(&self) -> Vec<&Unit> {
+        let (mut seen, has_cases) =
+            (BTreeSet::new(), self.compiler.subject.suites.iter().any(|it| it.framework().is_some()));
+        let is_test = |unit: &Unit| unit.suite.is_some() || has_cases && !unit.frameworks.is_empty();
+        self.units.iter().filter(|unit| !is_test(unit) && seen.insert(&unit.path)).collect()
+    }
+
     /// What any program built from these units depends on.
     pub fn recipe(&self) -> Recipe {
         let with_unit = |recipe: Recipe, unit: &Unit| {
-            recipe.with(format!("the code of {}", unit.path), &self.code(unit, Flavour::Plain))
+            recipe.with(format!("the code of {}", unit.path), &(self.code(unit, Flavour::Plain), &unit.command))
         };
-        self.units
-            .iter()
-            .fold(self.compiler.recipe.clone(), with_unit)
-            .with("`ldflags`", &self.compiler.subject.ldflags)
+        let recipe = self.units.iter().fold(self.compiler.recipe.clone(), with_unit);
+        recipe.with("`ldflags`", &self.compiler.subject.ldflags).with("the linking", &self.products)
+    }
+
+    /// Names the code that mutmake puts into instrumented programs.
+    pub fn instruments() -> Digest {
+        Digest::of(&(SERVER, RESIDENT))
     }
 
     /// Its tasks appear in the graph under `name`.
     pub fn program(&self, name: &str, variant: &Variant) -> Result<Build> {
-        let links = self.compiler.subject.is_linked();
-        // Where nothing runs a mutant, it is enough to know that it compiles.
-        let checked = Variant { is_only_checked: true, ..variant.clone() };
-        let variant = if links || variant.files.is_empty() { variant } else { &checked };
-        let objects: Vec<Result<Build>> = self.units.par_iter().map(|unit| self.object(name, unit, variant)).collect();
-        let mut objects: Vec<Build> = objects.into_iter().collect::<Result<_>>()?;
-        if variant.flavour == Flavour::Instrumented && links {
-            let (server, resident) = self.runtimes(name)?;
-            objects.insert(0, server);
-            objects.extend(resident.map(Ok));
-        }
-        match objects.into_iter().collect::<Result<Vec<Digest>, String>>() {
-            Ok(objects) if links => self.link(name, &objects, variant.flavour),
-            // Nothing will run it, and it may have no `main`.
-            Ok(objects) => Ok(Ok(Digest::of(&objects))),
-            Err(messages) => Ok(Err(messages)),
-        }
+        self.program_with_reads(name, variant).map(|(build, _)| build)
     }
 
-    /// The objects of every instrumented program. Without the second, each run takes a process.
-    pub fn runtimes(&self, name: &str) -> Result<(Build, Option<Digest>)> {
-        let is_wanted = self.compiler.subject.starts_the_program() && !withheld("residence");
-        let resident = || is_wanted.then(|| self.runtime(name, RESIDENT)).transpose();
-        let (resident, server) = rayon::join(resident, || self.runtime(name, SERVER));
-        Ok((server?, resident?.and_then(Result::ok)))
+    /// Also gives what the tools read beyond the code: their own files, and libraries.
+    pub fn program_with_reads(&self, name: &str, variant: &Variant) -> Result<(Build, Vec<Read>)> {
+        let mut variant = variant.clone();
+        variant.is_only_checked |= self.products.is_empty() && !variant.files.is_empty();
+        variant.files.extend(self.marked.iter().filter(|_| variant.flavour == Flavour::Instrumented).cloned());
+        let compiled: Vec<_> = self.units.par_iter().map(|unit| self.object_with_reads(name, unit, &variant)).collect();
+        let (objects, reads): (Vec<Build>, Vec<Vec<Read>>) = compiled.into_iter().collect::<Result<_>>()?;
+        let objects = match objects.into_iter().collect::<Result<Vec<Digest>, String>>() {
+            Ok(objects) if !self.products.is_empty() => objects,
+            objects => return Ok((objects.map(|objects| Digest::of(&objects)), reads.concat())),
+        };
+        let linker =
+            Linker { reads: Mutex::new(reads.concat()), ..self.linker(name, objects, |unit| variant.touches(unit)) };
+        let linker = Linker { flavour: variant.flavour, ..linker };
+        Ok((linker.link_all()?, linker.reads.into_inner().unwrap()))
+    }
+
+    fn linker<'l>(
+        &'l self,
+        name: &'l str,
+        objects: Vec<Digest>,
+        is_instrumented: impl Fn(&Unit) -> bool,
+    ) -> Linker<'l> {
+        Linker {
+            builder: self,
+            name,
+            flavour: Flavour::Instrumented,
+            objects: self.units.iter().map(|unit| unit.command.key()).zip(objects).collect(),
+            instrumented: self
+                .units
+                .iter()
+                .filter(|unit| is_instrumented(unit))
+                .map(|unit| unit.command.key())
+                .collect(),
+            hooks: None,
+            reads: Mutex::default(),
+        }
     }
 
     /// What a program from [`Builder::woven`] depends on, beyond its texts.
@@ -110,27 +181,35 @@ impl Builder<'_> {
         self.recipe().with("the runtime", &(SERVER, hooks))
     }
 
-    /// Builds a program from preprocessed texts that call `hooks`, as part of a task of the caller's.
+    /// Builds the programs from a preprocessed text for each unit, which calls `hooks`, as part of a task of the caller's.
     pub fn woven(&self, name: &str, texts: Vec<Vec<u8>>, hooks: Runtime) -> Result<Made<Build>> {
-        let flags = self.flags(Flavour::Instrumented);
-        let object = |text: Vec<u8>| {
-            let recipe = Recipe::new("compile woven", 1)
+        let object = |(unit, text): (&Unit, Vec<u8>)| {
+            let (flags, driver) = (self.flags(unit, Flavour::Instrumented), &unit.command.driver);
+            let recipe = Recipe::new("compile woven", 2)
                 .including(&self.compiler.recipe)
-                .with("the text", &Digest::of_bytes(&text));
-            self.compiler.make.task(Name::Member(name), recipe, || {
-                let args = flags.iter().cloned().chain(["-c".into(), temporary_path("woven.i")]);
-                self.keep(self.compiler.run(args.collect(), vec![(temporary_path("woven.i"), text)])?)
+                .with("the text", &(Digest::of_bytes(&text), &unit.command));
+            self.compiler.make.task_with_reads(Name::Member(name), recipe, || {
+                let language = if unit.command.language == Language::Cpp { "-xc++-cpp-output" } else { "-xcpp-output" };
+                let args = flags.into_iter().chain(["-c".into(), language.into(), temporary_path("woven")]);
+                self.keep(self.compiler.run(driver, args.collect(), vec![(temporary_path("woven"), text)])?)
             })
         };
-        let objects: Vec<Result<Build>> = texts.into_par_iter().map(object).collect();
-        let objects: Vec<Build> = [self.runtime(name, SERVER), self.runtime(name, hooks)]
-            .into_iter()
-            .chain(objects)
-            .collect::<Result<_>>()?;
-        match objects.into_iter().collect::<Result<Vec<Digest>, String>>() {
-            Ok(objects) => self.run_linker(&objects, flags),
-            Err(messages) => Ok(Err(messages).into()),
-        }
+        let compiled: Vec<_> = self.units.par_iter().zip(texts).map(object).collect();
+        let (objects, reads): (Vec<Build>, Vec<Vec<Read>>) = compiled.into_iter().collect::<Result<_>>()?;
+        let (value, mut reads) = match objects.into_iter().collect::<Result<Vec<Digest>, String>>() {
+            Ok(objects) => {
+                let linker = Linker {
+                    hooks: Some(hooks),
+                    reads: Mutex::new(reads.concat()),
+                    ..self.linker(name, objects, |_| true)
+                };
+                (linker.link_all()?, linker.reads.into_inner().unwrap())
+            }
+            Err(messages) => (Err(messages), reads.concat()),
+        };
+        let accesses = BTreeSet::from_iter(reads.drain(..).map(|read| read.access));
+        let blobs = value.iter().map(|&program| super::start_up::parts(self.compiler.make.store, program)).next();
+        Ok(Made { value, accesses: Vec::from_iter(accesses), blobs: blobs.transpose()?.unwrap_or_default() })
     }
 
     /// Names the optimised code of the units that include `file`, with or without a change to it.
@@ -150,40 +229,43 @@ impl Builder<'_> {
         }
     }
 
-    fn flags(&self, flavour: Flavour) -> Vec<BString> {
-        let zero_locals = self.compiler.abilities.zero_locals.iter().map(String::as_str);
-        let extra: Vec<&str> = match flavour {
-            Flavour::Plain | Flavour::Instrumented => zero_locals.collect(),
-            // With zeroed locals, deleting `x = 0` would count as equivalent.
-            Flavour::Optimised => vec!["-O2", "-g0", "-fno-lto"],
-            Flavour::Sanitised => {
-                vec!["-O0", "-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-            }
-            Flavour::Debuggable => vec!["-O0", "-gdwarf-4"],
-        };
-        self.compiler.cflags().chain(extra.into_iter().map(BString::from)).collect()
+    fn flags(&self, unit: &Unit, flavour: Flavour) -> Vec<BString> {
+        // With zeroed locals, deleting `x = 0` would count as equivalent.
+        let zeroes = matches!(flavour, Flavour::Plain | Flavour::Instrumented);
+        let zero_locals = unit.abilities.zero_locals.iter().filter(|_| zeroes).map(String::as_str);
+        unit.flags().into_iter().chain(zero_locals.chain(flavour.flags().iter().copied()).map(BString::from)).collect()
     }
 
     fn object(&self, name: &str, unit: &Unit, variant: &Variant) -> Result<Build> {
+        self.object_with_reads(name, unit, variant).map(|(build, _)| build)
+    }
+
+    fn object_with_reads(&self, name: &str, unit: &Unit, variant: &Variant) -> Result<(Build, Vec<Read>)> {
         let changed: Vec<&(BString, Vec<u8>)> =
             variant.files.iter().filter(|(path, _)| unit.project_files.contains(path)).collect();
-        let identify = |text: &[u8]| if variant.by_line { Digest::of_bytes(text) } else { digest_without_layout(text) };
+        // An excerpt stands for the whole of its file, so an edit to what it leaves out changes nothing.
+        let is_excerpt =
+            variant.flavour == Flavour::Optimised && matches!(changed[..], [(path, _)] if *path == unit.path);
+        let identify = |text: &[u8]| match (is_excerpt, variant.by_line) {
+            (true, _) => unit.macros.digest(text, ANY_LINE),
+            (false, true) => Digest::of_bytes(text),
+            (false, false) => digest_without_layout(text),
+        };
+        let code = if is_excerpt { unit.surroundings } else { self.code(unit, variant.flavour) };
         let changes: Vec<(&BString, Digest)> = changed.iter().map(|(path, text)| (path, identify(text))).collect();
         let prelude = variant.prelude().filter(|_| !changed.is_empty());
-        let mut flags = [self.flags(variant.flavour), variant.flags.clone()].concat();
+        let mut flags = [self.flags(unit, variant.flavour), variant.flags.clone()].concat();
         if variant.is_only_checked && !changed.is_empty() {
             // The list of headers stands in for the object.
             flags.extend(["-fsyntax-only".into(), "-MMD".into(), "-MF".into(), temporary_path(PRODUCT)]);
         }
-        let recipe = Recipe::new("compile", 1).including(&self.compiler.recipe);
-        let recipe = recipe
-            .with("the code", &(&unit.path, self.code(unit, variant.flavour)))
-            .with("the variant", &(changes, &flags, prelude));
-        self.compiler.make.task(Name::Member(name), recipe, || {
+        let recipe = Recipe::new("compile", 2).including(&self.compiler.recipe);
+        let recipe = recipe.with("the code", &(&unit.command, code)).with("the variant", &(changes, &flags, prelude));
+        self.compiler.make.task_with_reads(Name::Member(name), recipe, || {
             let (mut args, mut placed) = prelude.map(with_prelude).unwrap_or_default();
             placed.extend(self.compiler.placed(self.replaced.iter().chain(changed)));
-            args.extend(flags.into_iter().chain(["-c".into(), as_argument(&unit.path)]));
-            let mut finished = self.compiler.run(args, placed)?;
+            args.extend(flags.into_iter().chain(["-c".into(), unit.command.source.clone()]));
+            let mut finished = self.compiler.run(&unit.command.driver, args, placed)?;
             // A message quotes lines as they are, so a failure depends on the very text.
             if finished.product.is_some() || !variant.files.is_empty() {
                 finished.accesses.retain(|access| !unit.covers(access, &self.compiler.make.inputs.snapshot));
@@ -192,39 +274,7 @@ impl Builder<'_> {
         })
     }
 
-    fn runtime(&self, name: &str, files: Runtime) -> Result<Build> {
-        let recipe = Recipe::new("runtime", 1).including(&self.compiler.recipe).with("the runtime", files);
-        self.compiler.make.task(Name::Member(name), recipe, || {
-            let names_target = |flag: &BString| {
-                ["-m", "--target=", "--sysroot="].iter().any(|start| flag.starts_with(start.as_bytes()))
-            };
-            let own = ["-w", "-O1", "-fPIC", "-fno-stack-protector", "-fno-builtin", "-xc", "-std=gnu11", "-c"]
-                .map(BString::from);
-            let args = self.compiler.cflags().filter(names_target).chain(own).chain([temporary_path(files[0].0)]);
-            let placed = files.iter().map(|&(name, text)| (temporary_path(name), text.into())).collect();
-            self.keep(self.compiler.run(args.collect(), placed)?)
-        })
-    }
-
-    fn link(&self, name: &str, objects: &[Digest], flavour: Flavour) -> Result<Build> {
-        let flags = self.flags(flavour);
-        let recipe = Recipe::new("link", 1)
-            .including(&self.compiler.recipe)
-            .with("the objects", &(objects, &flags))
-            .with("`ldflags`", &self.compiler.subject.ldflags);
-        self.compiler.make.task(Name::Member(name), recipe, || self.run_linker(objects, flags))
-    }
-
-    fn run_linker(&self, objects: &[Digest], flags: Vec<BString>) -> Result<Made<Build>> {
-        let place =
-            |(index, &object)| Ok((temporary_path(&format!("{index}.o")), self.compiler.make.store.blob(object)?));
-        let placed: Vec<(BString, Vec<u8>)> = objects.iter().enumerate().map(place).collect::<Result<_>>()?;
-        let ldflags = self.compiler.subject.ldflags.iter().map(|flag| flag.as_str().into());
-        let args = flags.into_iter().chain(placed.iter().map(|(path, _)| path.clone())).chain(ldflags).collect();
-        self.keep(self.compiler.run(args, placed)?)
-    }
-
-    fn keep(&self, finished: Finished) -> Result<Made<Build>> {
+    pub(super) fn keep(&self, finished: Finished) -> Result<Made<Build>> {
         let blob = finished.product.map(|bytes| self.compiler.make.store.put_blob(&bytes)).transpose()?;
         Ok(Made {
             value: blob.ok_or(finished.messages),

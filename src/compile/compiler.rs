@@ -1,19 +1,25 @@
 //! Runs the subject's own compiler in the sandbox.
 
+use super::plan::{Command, Driver, target_flags};
+use super::scan::as_argument;
+use crate::digest::Digest;
 use crate::error::{Doing, Error, Result};
 use crate::graph::{Made, Make, Name, Recipe};
 use crate::manifest::Subject;
-use crate::paths::bytes_of;
+use crate::model::Language;
+use crate::paths::{as_path, bytes_of};
 use crate::sandbox::{self, Access, Ending, Job, Launch, Limits, Run, Sandbox, Start};
 use crate::store::Store;
 use crate::toolchain;
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-const LIMITS: Limits = Limits {
+pub const LIMITS: Limits = Limits {
     cpu: Duration::from_secs(1800),
     blocked: Duration::from_secs(120),
     memory_bytes: 16 << 30,
@@ -41,10 +47,10 @@ const OLD_CLANG_CONSENT: &str = "-enable-trivial-auto-var-init-zero-knowing-it-w
 /// Without this, two in three of the calls that gcc makes on paths are to look for links in those of its headers.
 const PLAIN_HEADER_PATHS: &str = "-fno-canonical-system-headers";
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Abilities {
     /// Flags that only save time.
-    shortcuts: Vec<String>,
+    pub shortcuts: Vec<String>,
     /// The flags that set uninitialised locals to zero, if it has any.
     pub zero_locals: Vec<String>,
     pub include_folders: Vec<String>,
@@ -55,7 +61,8 @@ pub struct Compiler<'a> {
     pub subject: &'a Subject,
     /// What every use of it depends on.
     pub recipe: Recipe,
-    pub abilities: Abilities,
+    /// Of each tool, for each language and target.
+    abilities: Mutex<BTreeMap<Digest, Abilities>>,
     sandbox: &'a Sandbox,
     launch: Launch,
     started: &'a AtomicU64,
@@ -73,7 +80,10 @@ impl<'a> Compiler<'a> {
 
     /// Names the compiler by its content. The programs that it calls are traced as it runs.
     pub fn identify(store: &Store, subject: &Subject, path: &Path) -> Result<Recipe> {
-        let content = store.digest_file(path).doing(|| format!("read {}", path.display()))?;
+        // The project's own build finds its compilers itself, and they are traced.
+        let is_used = subject.build.commands.is_empty() || !subject.build.has_default_compiler;
+        let content =
+            is_used.then(|| store.digest_file(path)).transpose().doing(|| format!("read {}", path.display()))?;
         let compiler = (&subject.compiler, content, toolchain::compiler_environment());
         let recipe = Recipe::new("compiler", 1).with("the compiler", &compiler).with("`cflags`", &subject.cflags);
         // A wrapper on the user's own PATH may read files beside itself.
@@ -93,33 +103,64 @@ impl<'a> Compiler<'a> {
         let dir = make.inputs.snapshot.in_dir(b"");
         let in_tree = subject.compiler.contains('/') && !subject.compiler.starts_with('/');
         let executable = if in_tree { subject.compiler.as_str().into() } else { bytes_of(path) };
-        let mut env = toolchain::compiler_environment();
-        env.push(("PATH".into(), toolchain::search_path((!in_tree).then_some(path))));
-        env.extend(
-            [("LC_ALL", "C"), ("SOURCE_DATE_EPOCH", "946684800")].map(|(name, value)| (name.into(), value.into())),
-        );
+        let env = environment((!in_tree).then_some(path));
         let launch = Launch { args: vec![BString::clone(&executable)], executable, env, cwd: dir, ..Launch::default() };
         let recipe = Compiler::identify(make.store, subject, path)?;
-        let mut compiler =
-            Compiler { make, subject, recipe, abilities: Abilities::default(), sandbox, launch, started };
-        let recipe = Recipe::new("abilities", 2).including(&compiler.recipe);
-        compiler.abilities = make.task(Name::Survey(Compiler::TASK), recipe, || compiler.find_abilities())?;
-        Ok(compiler)
+        make.remember(Compiler::TASK, recipe.clone());
+        Ok(Compiler { make, subject, recipe, abilities: Mutex::default(), sandbox, launch, started })
     }
 
-    /// Runs it with these arguments, `-o` and a file, after placing files from the subject's `dir`.
-    pub fn run(&self, args: Vec<BString>, placed: Vec<(BString, Vec<u8>)>) -> Result<Finished> {
-        let product = sandbox::temporary_path(PRODUCT);
-        let mut launch = self.launch.clone();
-        let shortcuts = self.abilities.shortcuts.iter().map(|flag| flag.as_str().into());
-        launch.args.extend(["-o".into(), product.clone()].into_iter().chain(shortcuts).chain(args));
+    /// The subject's own compiler, in its `dir`.
+    pub fn driver(&self) -> Driver {
+        Driver { tool: None, cwd: self.launch.cwd.clone() }
+    }
+
+    /// The command of mutmake's own build for a file given from `dir`.
+    pub fn command(&self, path: &BString, more_flags: &[String]) -> Result<Command> {
+        let is_cpp_driver = self.subject.compiler.contains("++");
+        let language = Language::of(path).unwrap_or_default();
+        let language = if is_cpp_driver && !self.subject.build.has_default_compiler { Language::Cpp } else { language };
+        // One list of flags may serve both languages.
+        let fits = |flag: &&String| !flag.starts_with("-std=") || flag.contains("++") == (language == Language::Cpp);
+        let flags =
+            self.subject.cflags.iter().chain(more_flags).filter(fits).map(|flag| flag.as_str().into()).collect();
+        Ok(Command { source: as_argument(path), language, driver: self.driver_for(language)?, flags })
+    }
+
+    /// Unless the manifest names a compiler, each language has its default.
+    pub fn driver_for(&self, language: Language) -> Result<Driver> {
+        let name = if language == Language::Cpp { "c++" } else { "cc" };
+        let is_other = self.subject.build.has_default_compiler && self.subject.compiler != name;
+        let tool = is_other.then(|| toolchain::require_program("compiler", name, &self.subject.dir)).transpose()?;
+        Ok(Driver { tool: tool.map(bytes_of), ..self.driver() })
+    }
+
+    /// Runs a compiler with these arguments, `-o` and a file, after placing files of the tree.
+    pub fn run(&self, driver: &Driver, args: Vec<BString>, placed: Vec<(BString, Vec<u8>)>) -> Result<Finished> {
+        self.run_tool(driver, [vec!["-o".into(), sandbox::temporary_path(PRODUCT)], args].concat(), placed)
+    }
+
+    /// The arguments must make it write [`PRODUCT`].
+    pub(super) fn run_tool(
+        &self,
+        driver: &Driver,
+        args: Vec<BString>,
+        placed: Vec<(BString, Vec<u8>)>,
+    ) -> Result<Finished> {
+        let mut launch = Launch { cwd: driver.cwd.clone(), ..self.launch.clone() };
+        if let Some(tool) = &driver.tool {
+            (launch.executable, launch.args) = (tool.clone(), vec![tool.clone()]);
+            launch.env = environment(Some(as_path(tool)));
+        }
+        launch.args.extend(args);
         let runs = vec![Run { program: None, control: Vec::new(), start: Start::Afresh, limits: LIMITS }];
-        let job = Job { launch, placed, collect: Some(product), runs, keep_output: true, ..Job::default() };
+        let collect = Some(sandbox::temporary_path(PRODUCT));
+        let job = Job { launch, placed, collect, runs, keep_output: true, ..Job::default() };
         self.started.fetch_add(1, Ordering::Relaxed);
         let mut report = self.sandbox.run(&job)?;
         let outcome = report.outcomes.remove(0);
         let messages = [outcome.stdout.bytes, outcome.stderr.bytes].concat().trim_end().to_str_lossy().into_owned();
-        let name = &self.subject.compiler;
+        let name = driver.tool.as_ref().map_or_else(|| self.subject.compiler.clone(), ToString::to_string);
         // Quoted source lines may say anything.
         let in_trouble = messages
             .lines()
@@ -144,19 +185,33 @@ impl<'a> Compiler<'a> {
         &self.launch.executable
     }
 
-    pub fn cflags(&self) -> impl Iterator<Item = BString> {
-        // A warning never makes a build fail, even under -Werror.
-        self.subject.cflags.iter().map(|flag| flag.as_str().into()).chain(["-w".into()])
+    pub fn abilities(&self, command: &Command) -> Result<Abilities> {
+        let (driver, target) =
+            (Driver { tool: command.driver.tool.clone(), ..self.driver() }, target_flags(&command.flags));
+        let is_bare = command.flags.iter().any(|flag| flag == "-nostdinc");
+        let asked = [
+            target,
+            vec![format!("-x{}", command.language.name()).into()],
+            Vec::from_iter(is_bare.then(|| "-nostdinc".into())),
+        ]
+        .concat();
+        let recipe = Recipe::new("abilities", 3).including(&self.recipe).with("the target", &(&driver, &asked));
+        let mut known = self.abilities.lock().unwrap();
+        if let Entry::Vacant(entry) = known.entry(recipe.key()) {
+            entry.insert(
+                self.make
+                    .task(Name::Glance(Compiler::TASK), recipe.clone(), || self.find_abilities(&driver, &asked))?,
+            );
+        }
+        Ok(known[&recipe.key()].clone())
     }
 
-    fn find_abilities(&self) -> Result<Made<Abilities>> {
+    fn find_abilities(&self, driver: &Driver, asked: &[BString]) -> Result<Made<Abilities>> {
         let mut made = Made::from(Abilities::default());
         let (gcc, old_gcc) = (&[ZERO_LOCALS, PLAIN_HEADER_PATHS][..], &[PLAIN_HEADER_PATHS]);
         for flags in [gcc, &[ZERO_LOCALS], &[ZERO_LOCALS, OLD_CLANG_CONSENT], old_gcc, &[]] {
-            let language = if self.subject.compiler.contains("++") { "-xc++" } else { "-xc" };
-            let args =
-                self.cflags().chain([flags, &["-E", "-v", language, "/dev/null"]].concat().into_iter().map(Into::into));
-            let finished = self.run(args.collect(), Vec::new())?;
+            let own = flags.iter().chain(&["-w", "-E", "-v", "/dev/null"]).map(|&flag| flag.into());
+            let finished = self.run(driver, asked.iter().cloned().chain(own).collect(), Vec::new())?;
             made.accesses.extend(finished.accesses);
             if finished.product.is_some() {
                 let listed = finished.messages.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
@@ -169,6 +224,13 @@ impl<'a> Compiler<'a> {
         }
         Ok(made)
     }
+}
+
+/// Of a compiler or a build tool, which may have helpers beside it.
+pub fn environment(tool: Option<&Path>) -> Vec<(String, String)> {
+    let fixed =
+        [("PATH", toolchain::search_path(tool)), ("LC_ALL", "C".into()), ("SOURCE_DATE_EPOCH", "946684800".into())];
+    toolchain::compiler_environment().into_iter().chain(fixed.map(|(name, value)| (name.into(), value))).collect()
 }
 
 /// The line of a compiler's messages that says most.

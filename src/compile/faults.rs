@@ -41,7 +41,7 @@ impl Fault {
         for unit in &original.units {
             let is_touched = self.files.iter().any(|(path, _)| unit.project_files.contains(path));
             match if is_touched {
-                original.compiler.scan(Name::Glance(name), &unit.path, &self.files)?
+                original.compiler.scan(Name::Glance(name), &unit.command, &self.files)?
             } else {
                 Ok(unit.clone())
             } {
@@ -49,7 +49,12 @@ impl Fault {
                 Err(messages) => return Ok(Err(messages)),
             }
         }
-        Ok(Ok(Builder { compiler: original.compiler, units, replaced: self.files.clone() }))
+        Ok(Ok(Builder {
+            units,
+            products: original.products.clone(),
+            replaced: self.files.clone(),
+            ..original.checking(|_| false)
+        }))
     }
 }
 

@@ -1,26 +1,41 @@
 //! Builds the original, its instrumented forms and its mutants, all in the sandbox and all cached.
 
+mod anatomy;
+mod arguments;
+mod bodies;
 mod builder;
 mod bypass;
+mod capture;
 mod compiler;
 mod control;
+mod database;
 mod excerpt;
 mod faults;
 mod infection;
 mod instrument;
+mod linker;
+mod macros;
 mod placement;
+mod plan;
+mod preprocessed;
 mod runtime;
 mod scan;
 mod schemata;
+mod start_up;
 mod wrap;
 
+pub use anatomy::Anatomy;
 pub use builder::{Builder, Flavour, Variant};
-pub use compiler::{Compiler, first_error};
+pub use capture::Capture;
+pub use compiler::{Compiler, LIMITS, environment, first_error};
 pub use control::{Control, ORIGINAL_SLOT, SENTINEL_SLOT, row_of, slot_of};
+pub use database::read_database;
 pub use excerpt::*;
 pub use faults::Fault;
 pub use infection::Infection;
 pub use instrument::*;
+pub use plan::{Command, Output, Product, Word};
 pub use scan::{Unit, as_argument};
 pub use schemata::Schemata;
+pub use start_up::start_up;
 pub use wrap::{Wrap, render};

@@ -1,26 +1,44 @@
 //! Preprocesses a translation unit, to learn what it includes and whether an edit changed its code.
 
 use super::builder::{Variant, with_prelude};
-use super::compiler::{Compiler, Finished};
+use super::compiler::{Abilities, Compiler, Finished};
+use super::macros::{ANY_LINE, COUNTER, Macros};
+use super::plan::Command;
+use super::preprocessed::Preprocessed;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Made, Name, Recipe};
-use crate::sandbox::{Access, Place};
+use crate::manifest::Framework;
+use crate::sandbox::{Access, Depth, Place};
 use crate::store::Snapshot;
 use crate::syntax::{Dialect, lex};
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// A source file that is compiled, with all that it includes.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Unit {
     /// From the subject's `dir`.
     pub path: BString,
+    pub command: Command,
+    pub abilities: Abilities,
+    /// The position of the suite whose `sources` name it.
+    pub suite: Option<usize>,
     /// Of its tokens and macros: the same after an edit to comments or layout.
     pub code: Digest,
     /// The same, but also of the line numbers that `assert` prints.
     pub code_and_lines: Digest,
+    /// Of all that the text of the subject's files does not show: macros' values, and other headers.
+    pub outside: Digest,
+    /// The same with the subject's other files, so of all but its own file.
+    pub surroundings: Digest,
+    /// For each of the subject's files, of what the compiler sees of it here.
+    pub views: BTreeMap<BString, Digest>,
+    pub macros: Macros,
+    /// Those whose headers it includes.
+    pub frameworks: BTreeSet<Framework>,
+    pub defines_main: bool,
     /// The subject's files in it, itself among them, by their real paths from `dir`.
     pub project_files: BTreeSet<BString>,
     /// Those that it includes by absolute paths.
@@ -31,6 +49,11 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// All but those that say what to make of it.
+    pub fn flags(&self) -> Vec<BString> {
+        quick_flags(&self.command, &self.abilities)
+    }
+
     /// Whether `code` already stands for what this access finds.
     pub(super) fn covers(&self, access: &Access, snapshot: &Snapshot) -> bool {
         match access.place {
@@ -44,31 +67,31 @@ impl Unit {
 
 impl Compiler<'_> {
     /// The inner error is the preprocessor's message. `replaced` files stand in for the subject's own.
-    pub fn scan(&self, name: Name, path: &BString, replaced: &[(BString, Vec<u8>)]) -> Result<Result<Unit, String>> {
-        self.scan_with(name, path, replaced, &[])
+    pub fn scan(&self, name: Name, command: &Command, replaced: &[(BString, Vec<u8>)]) -> Result<Result<Unit, String>> {
+        self.scan_with(name, command, replaced, &[])
     }
 
     /// The same with more flags.
     pub fn scan_with(
         &self,
         name: Name,
-        path: &BString,
+        command: &Command,
         replaced: &[(BString, Vec<u8>)],
         flags: &[&str],
     ) -> Result<Result<Unit, String>> {
-        let recipe = Recipe::new("scan", 2)
+        let abilities = self.abilities(command)?;
+        let recipe = Recipe::new("scan", 3)
             .including(&self.recipe)
-            .with("the flags", flags)
-            .with("the file's name", path)
+            .with("the file's command", &(command, &abilities, flags))
             .with("the replaced files", replaced);
         self.make.task(name, recipe, || {
-            let args = self
-                .cflags()
-                .chain(flags.iter().chain(&["-E", "-dD"]).map(|&flag| flag.into()))
-                .chain([as_argument(path)]);
-            let finished = self.run(args.collect(), self.placed(replaced))?;
-            let value = finished.product.map(|text| self.read_preprocessed(path, &text)).ok_or(finished.messages);
-            Ok(Made { value, accesses: finished.accesses, blobs: Vec::new() })
+            let own = flags.iter().chain(&["-E", "-dD"]).map(|&flag| flag.into());
+            let args = quick_flags(command, &abilities).into_iter().chain(own).chain([command.source.clone()]);
+            let Finished { product, messages, accesses } =
+                self.run(&command.driver, args.collect(), self.placed(replaced))?;
+            let value =
+                product.map(|text| self.read_preprocessed(command, abilities, &text, &accesses)).ok_or(messages);
+            Ok(Made { value, accesses, blobs: Vec::new() })
         })
     }
 
@@ -77,10 +100,9 @@ impl Compiler<'_> {
         let (mut args, mut placed) = variant.prelude().map(with_prelude).unwrap_or_default();
         placed.extend(self.placed(&variant.files));
         args.extend(variant.prelude().map(|_| "-D__MUTMAKE_WITHOUT_FLAGS".into()));
-        args.extend(
-            self.cflags().chain(flags.iter().chain(&["-E"]).map(|&flag| flag.into())).chain([as_argument(&unit.path)]),
-        );
-        let Finished { product, messages, mut accesses } = self.run(args, placed)?;
+        args.extend(unit.flags());
+        args.extend(flags.iter().chain(&["-E"]).map(|&flag| flag.into()).chain([unit.command.source.clone()]));
+        let Finished { product, messages, mut accesses } = self.run(&unit.command.driver, args, placed)?;
         accesses.retain(|access| !unit.covers(access, &self.make.inputs.snapshot));
         Ok(Made { value: product.ok_or(messages), accesses, blobs: Vec::new() })
     }
@@ -90,72 +112,69 @@ impl Compiler<'_> {
         files.into_iter().map(|(path, text)| (self.make.inputs.snapshot.in_dir(path), text.clone())).collect()
     }
 
-    fn read_preprocessed(&self, path: &BString, text: &[u8]) -> Unit {
-        let snapshot = &self.make.inputs.snapshot;
+    fn read_preprocessed(&self, command: &Command, abilities: Abilities, text: &[u8], accesses: &[Access]) -> Unit {
+        let (inputs, snapshot) = (self.make.inputs, &self.make.inputs.snapshot);
+        let real = |file: &[u8]| Some(snapshot.shown(&snapshot.find(&command.driver.resolve(file)?)?.0));
+        let mut seen = Preprocessed::read(text, real);
+        seen.views
+            .extend(real(&command.source).filter(|it| !seen.views.contains_key(it)).map(|it| (it, Digest::default())));
+        let texts: BTreeMap<&BString, Vec<u8>> =
+            seen.views.keys().filter_map(|file| Some((file, inputs.read(file).ok()?))).collect();
+        let words_of = |wanted: &dyn Fn(&BString) -> bool| -> HashSet<&[u8]> {
+            texts.iter().filter(|(file, _)| wanted(file)).flat_map(|(_, text)| lex::words(text)).collect()
+        };
+        let own_words = words_of(&|file| Framework::owning(file).is_none());
+        let mentioned = &own_words | &words_of(&|file| Framework::owning(file).is_some());
         let mut dialect = Dialect::default();
-        dialect.include_folders = self.abilities.include_folders.clone();
-        let (mut code, mut included) = (Fingerprint::default(), BTreeSet::from([path.clone()]));
-        let (mut predefined, mut is_in_a_file) = (Vec::new(), false);
-        for line in lex::lines(text) {
-            match lex::words(line)[..] {
-                [b"#", number, name, ref flags @ ..] if number[0].is_ascii_digit() => {
-                    is_in_a_file = !name.starts_with(b"\"<");
-                    included.extend(flags.contains(&&b"1"[..]).then(|| lex::unquoted(name)));
-                }
-                [b"#", ..] => {
-                    let definition = line.strip_prefix(b"#define ").filter(|_| !is_in_a_file);
-                    predefined.extend(definition.map(|it| it.split_once_str(" ").unwrap_or((it, b""))));
-                    code.add(line.trim());
-                }
-                ref words => words.iter().for_each(|word| code.add(word)),
-            }
-        }
-        let (system_files, in_project): (BTreeSet<BString>, BTreeSet<BString>) =
-            included.into_iter().partition(|file| file.starts_with(b"/"));
-        let real = |file: &BString| Some(snapshot.shown(&snapshot.find(&snapshot.in_dir(file))?.0));
-        let project_files: BTreeSet<BString> = in_project.iter().filter_map(real).collect();
-        let texts: Vec<Vec<u8>> = project_files.iter().filter_map(|file| self.make.inputs.read(file).ok()).collect();
-        let mentioned: HashSet<&[u8]> = texts.iter().flat_map(|text| lex::words(text)).collect();
-        for (name, value) in predefined {
+        dialect.include_folders = abilities.include_folders.clone();
+        for (name, value) in &seen.predefined {
             dialect.predefine(&name.to_str_lossy(), &value.to_str_lossy(), mentioned.contains(name));
         }
-        // This builtin gets its value after preprocessing, so the layout itself is code.
-        let layout = text.contains_str("__builtin_LINE").then(|| Digest::of_bytes(text));
+        let macros = Macros::of(&seen.definitions, &mentioned);
+        let counts_expansions = own_words.iter().any(|word| macros.traits(word) & COUNTER != 0);
+        // These builtins get their values after preprocessing, so the layout itself is code.
+        let asks_late = text.contains_str("__builtin_LINE") || text.contains_str("__builtin_source_location");
+        let layout = asks_late.then(|| Digest::of_bytes(text));
+        let asks_for_files = mentioned.iter().any(|word| word.starts_with(b"__has_include"));
+        let asked =
+            accesses.iter().filter(|_| asks_for_files).map(|it| Access { depth: Depth::Presence, ..it.clone() });
+        let outside = Digest::of(&(seen.outside, layout, counts_expansions.then_some(seen.code), inputs.record(asked)));
+        let path = snapshot.shown(&command.driver.resolve(&command.source).unwrap_or_default());
+        let others =
+            texts.iter().filter(|(file, _)| ***file != path).map(|(file, text)| (file, macros.digest(text, ANY_LINE)));
         Unit {
-            path: path.clone(),
-            code: Digest::of(&(Digest::from(code.without_lines.finalize()), layout)),
-            code_and_lines: Digest::of(&(Digest::from(code.with_lines.finalize()), layout)),
-            counts_expansions: mentioned.contains(&b"__COUNTER__"[..]),
-            project_files,
-            system_files,
+            code: Digest::of(&(seen.code, layout)),
+            code_and_lines: Digest::of(&(seen.code_and_lines, layout)),
+            surroundings: Digest::of(&(outside, Vec::from_iter(others))),
+            frameworks: seen
+                .views
+                .keys()
+                .chain(&seen.system_files)
+                .filter_map(|file| Framework::owning(file))
+                .collect(),
+            project_files: seen.views.keys().cloned().collect(),
+            command: command.clone(),
+            suite: None,
+            system_files: seen.system_files,
+            defines_main: seen.defines_main,
+            views: seen.views,
+            path,
+            abilities,
+            outside,
+            macros,
+            counts_expansions,
             dialect,
         }
     }
 }
 
+/// A warning never makes a build fail, even under -Werror.
+fn quick_flags(command: &Command, abilities: &Abilities) -> Vec<BString> {
+    let shortcuts = abilities.shortcuts.iter().map(|flag| flag.as_str().into());
+    shortcuts.chain(command.flags.iter().cloned()).chain(["-w".into()]).collect()
+}
+
 /// A file's name that a compiler cannot take for an option.
 pub fn as_argument(path: &BString) -> BString {
     if path.starts_with(b"-") || path.starts_with(b"@") { [b"./", &path[..]].concat().into() } else { path.clone() }
-}
-
-#[derive(Default)]
-struct Fingerprint {
-    with_lines: blake3::Hasher,
-    without_lines: blake3::Hasher,
-    /// Within a call that reports a failed assertion: how many commas have passed.
-    in_assertion: Option<u32>,
-}
-
-impl Fingerprint {
-    fn add(&mut self, word: &[u8]) {
-        let is_line_number = self.in_assertion == Some(2) && word[0].is_ascii_digit();
-        self.in_assertion = match word {
-            b"__assert_fail" => Some(0),
-            b"," => self.in_assertion.map(|commas| commas + 1),
-            b")" => None,
-            _ => self.in_assertion,
-        };
-        self.with_lines.update(word).update(b"\n");
-        self.without_lines.update(if is_line_number { b"" } else { word }).update(b"\n");
-    }
 }

@@ -28,7 +28,7 @@ pub struct Item<T> {
 pub struct Ledger<'a> {
     make: &'a Make<'a>,
     pub name: String,
-    key: Digest,
+    pub key: Digest,
     /// How the recipe differs from the last run's, if there was one.
     changes: Option<Vec<String>>,
     /// For each item that was stored and no longer holds, what changed.
@@ -44,17 +44,18 @@ impl<'a> Ledger<'a> {
         wanted: impl Fn(Digest) -> bool,
         found: impl FnMut(Item<T>),
     ) -> Ledger<'a> {
-        timed(format_args!("look up {name}"), || Ledger::read(make, name, recipe, wanted, found))
+        let key = recipe.key();
+        let outdated = timed(format_args!("look up {name}"), || Ledger::read(make, key, wanted, found));
+        Ledger { make, name: name.to_owned(), key, changes: make.remember(name, recipe), outdated }
     }
 
-    fn read<T: DeserializeOwned>(
-        make: &'a Make<'a>,
-        name: &str,
-        recipe: Recipe,
+    /// The same for the ledger with this key, to which nothing is to be added. Returns what no longer holds, and why.
+    pub fn read<T: DeserializeOwned>(
+        make: &Make,
+        key: Digest,
         wanted: impl Fn(Digest) -> bool,
         mut found: impl FnMut(Item<T>),
-    ) -> Ledger<'a> {
-        let key = recipe.key();
+    ) -> HashMap<Digest, BTreeSet<String>> {
         let mut outdated: HashMap<Digest, BTreeSet<String>> = HashMap::new();
         for (id, Batch::<T> { reads, items }) in make.store.records(key) {
             let changes: Vec<Option<String>> = reads.iter().map(|read| make.change_in(read)).collect();
@@ -74,7 +75,7 @@ impl<'a> Ledger<'a> {
                 }
             }
         }
-        Ledger { make, name: name.to_owned(), key, changes: make.remember(name, recipe), outdated }
+        outdated
     }
 
     /// What changed, so that an item is not there. Nothing if the item itself is new.

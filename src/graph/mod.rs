@@ -66,7 +66,7 @@ pub struct Make<'a> {
     pub store: &'a Store,
     pub inputs: &'a Inputs<'a>,
     pub dry: bool,
-    journal_name: String,
+    name: String,
     last: Journal,
     journal: Mutex<Journal>,
     graph: Mutex<TaskGraph>,
@@ -75,18 +75,25 @@ pub struct Make<'a> {
 
 impl<'a> Make<'a> {
     pub fn new(store: &'a Store, inputs: &'a Inputs<'a>, name: &str, dry: bool) -> Make<'a> {
-        let journal_name = format!("{name}{JOURNAL_SUFFIX}");
-        let last = store.note(&journal_name).unwrap_or_default();
+        let last = store.note(&format!("{name}{JOURNAL_SUFFIX}")).unwrap_or_default();
         Make {
             store,
             inputs,
             dry,
-            journal_name,
+            name: name.to_owned(),
             last,
             journal: Mutex::default(),
             graph: Mutex::default(),
             finished: false.into(),
         }
+    }
+
+    /// Goes on with the same run on other inputs.
+    pub fn moved_to<'b>(self, inputs: &'b Inputs<'b>) -> Make<'b>
+    where
+        'a: 'b,
+    {
+        Make { inputs, ..self }
     }
 
     pub fn task<T: Serialize + DeserializeOwned>(
@@ -95,6 +102,16 @@ impl<'a> Make<'a> {
         recipe: Recipe,
         compute: impl FnOnce() -> Result<Made<T>>,
     ) -> Result<T> {
+        self.task_with_reads(name, recipe, compute).map(|(value, _)| value)
+    }
+
+    /// Also gives what the result depends on beyond its recipe.
+    pub fn task_with_reads<T: Serialize + DeserializeOwned>(
+        &self,
+        name: Name,
+        recipe: Recipe,
+        compute: impl FnOnce() -> Result<Made<T>>,
+    ) -> Result<(T, Vec<Read>)> {
         check_interrupt()?;
         let key = recipe.key();
         let (label, changes) = match name {
@@ -107,7 +124,7 @@ impl<'a> Make<'a> {
             if changed.is_empty() && record.blobs.iter().all(|&blob| self.store.has_blob(blob)) {
                 self.uses(id, &record.blobs);
                 self.mark(label, State::Cached, Vec::new());
-                return Ok(record.value);
+                return Ok((record.value, record.reads));
             }
             if outdated.is_none() || self.last.usage.records.contains(&id) {
                 outdated = Some(changed);
@@ -123,12 +140,21 @@ impl<'a> Make<'a> {
             return Err(Error::Pending);
         }
         let Made { value, accesses, blobs } = crate::profile::timed(label, compute)?;
+        let record = Record { reads: self.inputs.record(accesses), blobs, value };
         // A dry run stores nothing, so that asking twice gives the same answer.
         if !self.dry {
-            let record = Record { reads: self.inputs.record(accesses), blobs, value: &value };
             self.uses(self.store.put_record(key, &record)?, &record.blobs);
         }
-        Ok(value)
+        Ok((record.value, record.reads))
+    }
+
+    /// A note that an earlier run of this subject has left.
+    pub fn note<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        self.store.note(&format!("{}.{name}", self.name))
+    }
+
+    pub fn put_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.store.put_note(&format!("{}.{name}", self.name), value)
     }
 
     pub fn declare(&self, name: &str, after: &[impl AsRef<str>]) {
@@ -156,7 +182,7 @@ impl<'a> Make<'a> {
             journal.usage.records.extend(&self.last.usage.records);
             journal.usage.blobs.extend(&self.last.usage.blobs);
         }
-        self.store.put_note(&self.journal_name, &*journal)
+        self.store.put_note(&format!("{}{JOURNAL_SUFFIX}", self.name), &*journal)
     }
 
     /// Notes a recipe for the next run, and returns how it differs from the last run's.

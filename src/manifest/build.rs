@@ -37,7 +37,17 @@ impl OwnBuild {
         if commands.iter().any(Vec::is_empty) {
             return Err(origin.key("build").error("the command is empty", "write it as a list: [\"make\", \"all\"]"));
         }
-        let compile_commands = written.compile_commands.as_ref().map(|path| from_dir(dir, path));
+        let of_our_build = [("cflags", &written.cflags), ("ldflags", &written.ldflags)];
+        if let Some((key, _)) =
+            of_our_build.iter().find(|(_, flags)| !commands.is_empty() && flags.iter().any(|it| !it.is_empty()))
+        {
+            return Err(origin
+                .key(key)
+                .error(format!("`{key}` does not reach the project's own build"), "give the flags to `build`"));
+        }
+        // The build itself shows each file's flags, and is never out of date.
+        let compile_commands =
+            written.compile_commands.as_ref().filter(|_| commands.is_empty()).map(|path| from_dir(dir, path));
         Ok(OwnBuild { commands, compile_commands, has_default_compiler: written.compiler.is_none() })
     }
 }

@@ -1,6 +1,6 @@
 //! The files that a subject names: which are its inputs, and which each glob matches.
 
-use super::{Origin, Property, Subject, SuiteKind};
+use super::{Origin, Property, Subject, Suite, SuiteKind};
 use crate::error::Result;
 use crate::paths::{bytes_of, components, join, normalised, relative};
 use crate::store::{Globs, Part, Selection, Snapshot};
@@ -97,21 +97,32 @@ pub fn hint(snapshot: &Snapshot, path: &[u8]) -> String {
 }
 
 impl Subject {
+    /// For compiling and linking, its suites' included.
+    pub fn flags(&self) -> impl Iterator<Item = &String> {
+        let of_suites = self.suites.iter().filter_map(Suite::sources);
+        self.cflags
+            .iter()
+            .chain(&self.ldflags)
+            .chain(of_suites.flat_map(|it| it.cflags.iter().chain(it.ldflags.iter().flatten())))
+    }
+
     /// `inputs`, and whatever else the manifest names. `excluded` are folders of mutmake's own.
     pub fn selection(&self, excluded: Vec<PathBuf>) -> Selection {
         let mut globs: Vec<&BString> =
             [&self.sources, &self.support, &self.faults].into_iter().flat_map(PathList::included).collect();
         let above = |path: &BString| components(path).next() == Some(b"..");
-        let in_flags = self.cflags.iter().chain(&self.ldflags).filter_map(|flag| path_in_flag(flag));
+        let in_flags = self.flags().filter_map(|flag| path_in_flag(flag));
         let mut paths: Vec<BString> = in_flags.map(|path| normalised(path.as_bytes())).filter(above).collect();
         for suite in &self.suites {
             paths.extend(Some(suite.cwd.clone()).filter(above));
             match &suite.kind {
                 SuiteKind::Universe { file, .. } => paths.push(file.clone()),
+                SuiteKind::Framework { sources, .. } => globs.extend(sources.iter().flat_map(|it| it.files.included())),
                 SuiteKind::Command { cases, .. } => globs.extend(cases.iter().flat_map(PathList::included)),
             }
         }
         paths.extend(self.properties.iter().flat_map(Property::files).map(|(_, file)| file.clone()));
+        paths.extend(self.build.compile_commands.clone());
         if self.compiler.contains('/') && !self.compiler.starts_with('/') {
             paths.push(normalised(self.compiler.as_bytes()));
         }
@@ -140,7 +151,7 @@ impl Subject {
         for path in &paths {
             rules.push(true, from_top(path, &|rest| components(rest).map(|name| Part::Name(name.into())).collect()));
         }
-        Selection { top, dir, globs: rules, excluded }
+        Selection { top, dir, globs: rules, excluded, without_configurations: !self.build.commands.is_empty() }
     }
 }
 

@@ -1,16 +1,18 @@
 //! A subject's suites, as they are written and once they are checked.
 
 use super::files::from_dir;
-use super::validate::refuse_nul;
+use super::format::OneOrMore;
+use super::validate::{flags, refuse_nul, within};
 use super::{Origin, PathList, Property, Subject};
 use crate::error::Result;
+use crate::paths::{components, split};
 use bstr::BString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-/// One test suite, with either `universe` or `command`.
+/// One test suite, with one of `universe`, `framework` and `command`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Suite")]
@@ -23,7 +25,19 @@ pub struct WrittenSuite {
     pub command: Option<Vec<String>>,
     /// Globs of files, each of which is one test of `command`.
     pub cases: Option<Vec<String>>,
-    /// The folder in which tests run. Default: the subject's.
+    /// The framework that the tests are written for. Each of its cases is one test.
+    pub framework: Option<Framework>,
+    /// Globs of the framework's test files, which are built with the subject's. Each `main` makes a program.
+    pub sources: Option<Vec<String>>,
+    /// More flags for compiling those files.
+    pub cflags: Option<Vec<String>>,
+    /// More flags for linking their programs. Default: those of the framework's installed library.
+    pub ldflags: Option<Vec<String>>,
+    /// Globs of the programs to test, among those that `build` makes.
+    pub program: Option<OneOrMore<String>>,
+    /// How often each test runs on each mutant, for tests that are not deterministic. Any kill counts. Default: 1.
+    pub repeat: Option<u32>,
+    /// The folder in which tests run. Default: the subject's. For ctest it is the build folder.
     pub cwd: Option<String>,
     /// What a universe test compares with the original. Default: ["stdout", "exit"].
     pub compare: Option<Vec<Compared>>,
@@ -44,10 +58,52 @@ pub enum Compared {
     Files,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Framework {
+    Gtest,
+    Catch2,
+    Doctest,
+    Cmocka,
+    Unity,
+    Ctest,
+}
+
+impl Framework {
+    /// The framework that a file belongs to, by its path.
+    pub fn owning(path: &[u8]) -> Option<Framework> {
+        let (folder, name) = split(path);
+        let is_in = |names: &[&str]| components(folder).any(|it| names.iter().any(|name| it == name.as_bytes()));
+        Some(match name {
+            _ if is_in(&["gtest", "gmock"]) && (name.starts_with(b"gtest") || name.starts_with(b"gmock")) => {
+                Framework::Gtest
+            }
+            b"catch.hpp" | b"catch_amalgamated.hpp" | b"catch_amalgamated.cpp" => Framework::Catch2,
+            _ if is_in(&["catch2"]) && name.starts_with(b"catch_") => Framework::Catch2,
+            b"doctest.h" => Framework::Doctest,
+            b"cmocka.h" | b"cmocka.c" => Framework::Cmocka,
+            b"unity.h" | b"unity.c" | b"unity_internals.h" => Framework::Unity,
+            _ if name.starts_with(b"unity_fixture") || name.starts_with(b"unity_memory") => Framework::Unity,
+            _ => return None,
+        })
+    }
+}
+
+/// Test files that mutmake builds.
+#[derive(Serialize)]
+pub struct TestSources {
+    pub files: PathList,
+    pub cflags: Vec<String>,
+    pub ldflags: Option<Vec<String>>,
+}
+
 #[derive(Serialize)]
 pub struct Suite {
     pub name: String,
     pub kind: SuiteKind,
+    /// Among those of the project's own build.
+    pub program: Option<PathList>,
+    pub repeat: u32,
     /// From the subject's `dir`.
     pub cwd: BString,
     pub env: BTreeMap<String, String>,
@@ -60,12 +116,24 @@ pub struct Suite {
 pub enum SuiteKind {
     Universe { file: BString, compare: BTreeSet<Compared> },
     Command { words: Vec<String>, cases: Option<PathList> },
+    Framework { framework: Framework, sources: Option<TestSources> },
+}
+
+impl Suite {
+    pub fn framework(&self) -> Option<Framework> {
+        if let SuiteKind::Framework { framework, .. } = self.kind { Some(framework) } else { None }
+    }
+
+    pub fn sources(&self) -> Option<&TestSources> {
+        if let SuiteKind::Framework { sources, .. } = &self.kind { sources.as_ref() } else { None }
+    }
 }
 
 impl Subject {
-    /// Whether anything runs the program. If not, it may be a library.
-    pub fn is_linked(&self) -> bool {
-        !self.suites.is_empty() || self.properties.iter().any(Property::needs_program)
+    /// Whether the sources and their support make a program, and not only a part of the frameworks' programs.
+    pub fn has_own_program(&self) -> bool {
+        self.suites.iter().any(|suite| suite.framework().is_none())
+            || self.properties.iter().any(Property::needs_program)
     }
 
     /// Whether some test's process is the program itself.
@@ -83,26 +151,85 @@ impl Subject {
     }
 }
 
-pub(super) fn suite(written: WrittenSuite, dir: &Path, origin: Origin) -> Result<Suite> {
-    let kind = match (written.universe, written.command) {
-        (Some(_), None) if written.cases.is_some() => {
+fn framework_suite(
+    framework: Framework,
+    written: &WrittenSuite,
+    subject: &Subject,
+    origin: &Origin,
+) -> Result<SuiteKind> {
+    let refuse = |key, problem: &str, help: &str| Err(origin.key(key).error(problem, help));
+    let sources = match (&written.sources, subject.build.commands.is_empty()) {
+        _ if written.cases.is_some() => {
+            return refuse("cases", "`cases` goes with `command`", "a framework lists its own");
+        }
+        _ if written.compare.is_some() => {
+            return refuse("compare", "`compare` goes with `universe`", "a framework's test passes or fails by itself");
+        }
+        (_, true) if framework == Framework::Ctest => {
+            let help = "add build = [[\"cmake\", \"-B\", \"out\"], [\"cmake\", \"--build\", \"out\"]] to the subject";
+            return refuse("framework", "ctest needs the project's own build", help);
+        }
+        _ if framework == Framework::Ctest && written.program.is_some() => {
+            return refuse("program", "ctest knows its programs itself", "give the build folder in `cwd`");
+        }
+        (None, true) => {
+            let help = "name the test files: sources = [\"tests/*_test.cpp\"]; or give the subject a `build`";
+            return refuse("framework", "the suite has no `sources`", help);
+        }
+        (Some(_), false) => {
+            return refuse("sources", "`build` compiles the tests too", "name the programs that it makes in `program`");
+        }
+        (None, false) => None,
+        (Some(globs), true) => Some(TestSources {
+            files: PathList::new(globs, &subject.dir, origin.key("sources"))?,
+            cflags: flags(written.cflags.as_deref(), &subject.dir, &origin.key("cflags"))?,
+            ldflags: (written.ldflags.as_deref())
+                .map(|own| flags(Some(own), &subject.dir, &origin.key("ldflags")))
+                .transpose()?,
+        }),
+    };
+    Ok(SuiteKind::Framework { framework, sources })
+}
+
+pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) -> Result<Suite> {
+    let dir: &Path = &subject.dir;
+    let framework = written.framework.map(|it| framework_suite(it, &written, subject, &origin)).transpose()?;
+    let of_sources = [("sources", &written.sources), ("cflags", &written.cflags), ("ldflags", &written.ldflags)];
+    if let Some((key, _)) = of_sources.iter().find(|(_, value)| value.is_some())
+        && !matches!(framework, Some(SuiteKind::Framework { sources: Some(_), .. }))
+    {
+        let help = "the subject's own key goes above its [[subject.tests]] tables";
+        return Err(origin
+            .key(key)
+            .error(format!("a suite's `{key}` goes with a `framework` whose tests mutmake builds"), help));
+    }
+    if written.program.is_some() && subject.build.commands.is_empty() {
+        return Err(origin
+            .key("program")
+            .error("`program` goes with the subject's `build`", "mutmake builds the program itself"));
+    }
+    let program = written.program.map(|it| PathList::new(it.as_slice(), dir, origin.key("program"))).transpose()?;
+    let repeat = within(&origin, "repeat", written.repeat.unwrap_or(1).into(), 1.0, 1e5)? as u32;
+    let kind = match (written.universe, written.command, framework) {
+        (None, None, Some(framework)) => framework,
+        (Some(_), None, None) if written.cases.is_some() => {
             return Err(origin.key("cases").error("`cases` goes with `command`", "a universe has one test a line"));
         }
-        (Some(_), None) if written.compare.as_ref().is_some_and(Vec::is_empty) => {
+        (Some(_), None, None) if written.compare.as_ref().is_some_and(Vec::is_empty) => {
             return Err(origin
                 .key("compare")
                 .error("the suite compares nothing", "leave the key out to compare stdout and exit"));
         }
-        (Some(file), None) => {
+        (Some(file), None, None) => {
             let compare = written.compare.unwrap_or_else(|| vec![Compared::Stdout, Compared::Exit]);
             SuiteKind::Universe { file: from_dir(dir, &file), compare: compare.into_iter().collect() }
         }
-        (None, Some(_)) if written.compare.is_some() => {
+        (None, Some(_), None) if written.compare.is_some() => {
             return Err(origin
                 .key("compare")
                 .error("`compare` goes with `universe`", "a command passes when it exits 0"));
         }
-        (None, Some(words)) => {
+        (None, Some(words), None) => {
             let command = origin.key("command");
             refuse_nul(&words, &command)?;
             if words.is_empty() {
@@ -132,7 +259,7 @@ pub(super) fn suite(written: WrittenSuite, dir: &Path, origin: Origin) -> Result
         }
         _ => {
             return Err(origin.error(
-                "a suite needs exactly one of `universe` and `command`",
+                "a suite needs exactly one of `universe`, `framework` and `command`",
                 "for example: universe = \"tests/universe\"",
             ));
         }
@@ -144,5 +271,5 @@ pub(super) fn suite(written: WrittenSuite, dir: &Path, origin: Origin) -> Result
         return Err(origin.key("env").error(format!("{name:?} cannot name a variable"), ""));
     }
     let cwd = from_dir(dir, written.cwd.as_deref().unwrap_or("."));
-    Ok(Suite { name: written.name, kind, cwd, env: written.env, network: written.network, origin })
+    Ok(Suite { name: written.name, kind, program, repeat, cwd, env: written.env, network: written.network, origin })
 }

@@ -161,7 +161,7 @@ fn add_entries(subject: &mut Subject, entries: format::Included, origin: &Origin
     for (index, written) in entries.tests.into_iter().enumerate() {
         let origin = origin.key("tests").item(index);
         check_name(&written.name, subject.suites.iter().map(|suite| &suite.name), "suite", &origin.key("name"))?;
-        subject.suites.push(suite(written, &subject.dir, origin)?);
+        subject.suites.push(suite(written, subject, origin)?);
     }
     for (index, entry) in entries.equivalent.iter().enumerate() {
         let id = entry.mutant.trim().to_lowercase();

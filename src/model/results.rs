@@ -109,9 +109,13 @@ impl Reach {
         reach
     }
 
+    pub fn sets_mut(&mut self) -> [&mut FixedBitSet; 3] {
+        [&mut self.reached, &mut self.suspected, &mut self.infected]
+    }
+
     /// A test that kills a mutant is infected by it, whatever the probes say.
     pub fn with_kills(mut self, kills: &FixedBitSet) -> Reach {
-        [&mut self.reached, &mut self.suspected, &mut self.infected].into_iter().for_each(|set| set.union_with(kills));
+        self.sets_mut().into_iter().for_each(|set| set.union_with(kills));
         self
     }
 }

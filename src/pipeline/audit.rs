@@ -47,7 +47,7 @@ impl Study<'_> {
 }
 
 fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<Audit> {
-    let Finished { matrix, programs, entrants, .. } = finished;
+    let Finished { matrix, entrants, .. } = finished;
     let mutants: Vec<&Mutant> = matrix.rows().map(|result| &result.mutant).collect();
     let columns: Vec<usize> =
         (0..matrix.detectors.len()).filter(|&index| matrix.detectors[index].baseline.is_usable()).collect();
@@ -63,15 +63,21 @@ fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<A
     }
     let cells = sample.values().map(BTreeSet::len).sum();
     let mut disagreements = audit_properties(finished, &mutants, sample.split_off(&entrants.len()))?;
-    let builds =
-        programs.build_singly(bench, &sample.values().flatten().map(|&mutant| mutants[mutant].row).collect(), false)?;
+    let order = |test: usize, mutant: usize| (mutants[mutant].row, &entrants[test].programs.name);
+    let orders = sample
+        .iter()
+        .flat_map(|(&test, chosen)| chosen.iter().map(move |&it| (order(test, it), entrants[test].programs)));
+    let orders = BTreeMap::from_iter(orders);
+    bench.begin("building mutants", orders.len());
+    let builds = orders.par_iter().map(|(&order, programs)| Ok((order, programs.build_singly(order.0, false)?)));
+    let builds: BTreeMap<_, _> = builds.inspect(|_| bench.advance(1)).collect::<Result<_>>()?;
     bench.begin("cells on the reference path", sample.values().map(BTreeSet::len).sum());
     let try_test = |(&test, chosen): (&usize, &BTreeSet<usize>)| {
         let limits = entrants[test].standing.value.limits_of_mutant(bench.subject);
-        let program = |&mutant: &usize| builds[&mutants[mutant].row];
+        let program = |&mutant: &usize| builds[&order(test, mutant)];
         let runs: Vec<_> = chosen.iter().filter_map(program).map(|program| plain(program, limits)).collect();
         let mut trial = Trial::new(bench, entrants[test]);
-        let mut judged = trial.judge(&runs, &plain(programs.original, limits))?.into_iter();
+        let mut judged = trial.judge(&runs, &plain(entrants[test].programs.original, limits))?.into_iter();
         bench.advance(chosen.len());
         let verdicts = chosen
             .iter()
@@ -86,7 +92,7 @@ fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<A
     bench.begin("looking into disagreements", differing.len());
     let explain = |&(test, mutant, reference, flaky): &(usize, usize, Verdict, bool)| {
         let fast = fast(test, mutant);
-        let explanation = match undefined_behaviour(bench, programs, entrants[test].test, mutants[mutant].row)? {
+        let explanation = match undefined_behaviour(bench, entrants[test], mutants[mutant].row)? {
             Some(report) => Some(format!("undefined behaviour: {report}")),
             None if flaky => Some("flaky: the original's outcome has changed too".to_owned()),
             None if fast.is_cut_off() && reference == Verdict::Survived => {
@@ -110,7 +116,7 @@ fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<A
 
 /// The built-in checkers take each mutant for all their properties at once, as its build is the main cost.
 fn audit_properties(finished: &Finished, mutants: &[&Mutant], sample: Sample) -> Result<Vec<Disagreement>> {
-    let Finished { programs, entrants, verifier, checked, .. } = finished;
+    let Finished { entrants, verifier, checked, .. } = finished;
     let plain = Verifier { plain: true, tests: verifier.tests.clone(), faults: Vec::new(), ..*verifier };
     let mut groups: BTreeMap<_, Vec<(&Checked, BTreeSet<usize>)>> = BTreeMap::new();
     for (column, chosen) in sample {
@@ -138,8 +144,7 @@ fn audit_properties(finished: &Finished, mutants: &[&Mutant], sample: Sample) ->
                     _ => None,
                 });
                 let explanation = match watched {
-                    Some(test) => match undefined_behaviour(verifier.bench, programs, entrants[test].test, mutant.row)?
-                    {
+                    Some(test) => match undefined_behaviour(verifier.bench, entrants[test], mutant.row)? {
                         Some(report) => Some(format!("undefined behaviour: {report}")),
                         None if finished.matrix.detectors[test].verdicts.get(mutant.row).is_cut_off() => {
                             Some("limit: the two paths cut the watched run off at different points".to_owned())

@@ -1,7 +1,8 @@
 //! How each test stands with the original: its oracle, its cost, its coverage, and how the schemata can serve it.
 
-use super::batches::work_in_pool;
+use super::batches::{MOST_INHERITED, work_in_pool};
 use super::bench::Bench;
+use super::fleet::{self, Fleet};
 use super::measuring::{self, Measuring};
 use super::programs::Programs;
 
@@ -14,7 +15,7 @@ use crate::sandbox::Start;
 use crate::suite::{Behaviour, Test};
 use crate::wording::some_of;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -51,6 +52,7 @@ pub struct Switching {
 /// The first of the tests that run alike, with their standing.
 pub struct Entrant<'a> {
     pub test: &'a Test,
+    pub programs: &'a Programs<'a>,
     pub standing: Item<Standing>,
 }
 
@@ -61,32 +63,76 @@ impl Entrant<'_> {
 }
 
 /// The tests that have a standing, by key, and why the others have none. Only a dry run leaves any.
+/// `strays` are the keys of the tests that need more than their own program; those found here are added.
 pub fn establish<'a>(
     bench: &Bench,
-    programs: &Programs,
+    fleet: &'a Fleet,
     tests: &'a [Test],
+    strays: &mut HashSet<Digest>,
 ) -> Result<(HashMap<Digest, Entrant<'a>>, Missing<'a>)> {
-    if tests.is_empty() {
-        return Ok((HashMap::new(), Missing(Vec::new())));
+    let target = |test: &'a Test| test.program.as_ref().filter(|_| !strays.contains(&test.key));
+    fleet.ready(bench, BTreeSet::from_iter(tests.iter().map(target)))?;
+    let (mut seen, mut groups) = (HashSet::new(), BTreeMap::<_, (&Programs, Vec<&Test>)>::new());
+    for (test, programs) in
+        tests.iter().filter(|test| seen.insert(test.key)).map(|test| (test, fleet.get(target(test))))
+    {
+        groups.entry(&programs.name).or_insert((programs, Vec::new())).1.push(test);
     }
-    let by_key: HashMap<Digest, &Test> = tests.iter().rev().map(|test| (test.key, test)).collect();
     let known = Mutex::new(HashMap::new());
-    let found = |standing: Item<Standing>| {
-        known.lock().unwrap().entry(standing.key).or_insert(Entrant { test: by_key[&standing.key], standing });
+    let enter = |test: &'a Test, programs: &'a Programs, standing: Item<Standing>| {
+        known.lock().unwrap().entry(test.key).or_insert(Entrant { test, programs, standing });
     };
-    let recipe = Recipe::new("baseline", 2).including(&programs.recipe);
-    let ledger = Ledger::open(bench.make, stages::BASELINE, recipe, |key| by_key.contains_key(&key), found);
-    let mut seen: HashSet<Digest> = known.lock().unwrap().keys().copied().collect();
-    let to_run: Vec<&Test> = tests.iter().filter(|test| seen.insert(test.key)).collect();
-    let missing = Missing(to_run.iter().map(|&test| (test, ledger.why_missing(test.key))).collect());
-    missing.mark(bench, stages::BASELINE, "a new or edited test", |_| true);
-    if !bench.make.dry {
-        bench.begin("tests on the original", to_run.len());
-        let spare_time = TIME_FOR_REPEATS / to_run.len().max(1) as u32;
-        let begin = |&test| Measuring::begin(bench, programs, test, spare_time).inspect(|_| bench.advance(1));
-        work_in_pool(&ledger, &to_run, usize::MAX, begin, |begun| measuring::finish(bench, programs, begun), found)?;
+    let mut unmeasured = Vec::new();
+    for (programs, tests) in groups.into_values() {
+        let by_key: HashMap<Digest, &Test> = tests.iter().map(|&test| (test.key, test)).collect();
+        let found = move |standing: Item<Standing>| enter(by_key[&standing.key], programs, standing);
+        let lacking =
+            || Vec::from_iter(tests.iter().copied().filter(|test| !known.lock().unwrap().contains_key(&test.key)));
+        let (keys, name) =
+            (HashSet::<Digest>::from_iter(tests.iter().map(|test| test.key)), programs.share_of(stages::BASELINE));
+        let ledger = Ledger::open(bench.make, &name, recipe(&programs.recipe), |key| keys.contains(&key), &found);
+        let inherited = inherit(bench, programs, &lacking());
+        if !bench.make.dry {
+            inherited.chunks(MOST_INHERITED).try_for_each(|items| ledger.add(items))?;
+        }
+        inherited.into_iter().for_each(&found);
+        unmeasured.push((programs, lacking(), ledger, found));
     }
-    Ok((known.into_inner().unwrap(), missing))
+    let whys =
+        unmeasured.iter().flat_map(|(_, tests, ledger, _)| tests.iter().map(|&it| (it, ledger.why_missing(it.key))));
+    let missing = Missing(whys.collect());
+    missing.mark(bench, stages::BASELINE, "a new or edited test", |_| true);
+    unmeasured.retain(|(_, tests, ..)| !bench.make.dry && !tests.is_empty());
+    fleet::instrument(bench, unmeasured.iter().map(|(programs, ..)| *programs))?;
+    bench.begin("tests on the original", missing.0.len());
+    let spare_time = TIME_FOR_REPEATS / missing.0.len().max(1) as u32;
+    for (programs, tests, ledger, found) in unmeasured {
+        let begin = |&test| Measuring::begin(bench, programs, test, spare_time).inspect(|_| bench.advance(1));
+        work_in_pool(&ledger, &tests, usize::MAX, begin, |begun| measuring::finish(bench, programs, begun), found)?;
+    }
+    let known = known.into_inner().unwrap();
+    let before = strays.len();
+    strays.extend(known.values().filter(|it| it.programs.is_too_narrow_for(&it.standing.reads)).map(|it| it.test.key));
+    if strays.len() > before { establish(bench, fleet, tests, strays) } else { Ok((known, missing)) }
+}
+
+fn recipe(of_programs: &Recipe) -> Recipe {
+    Recipe::new("baseline", 3).including(of_programs)
+}
+
+/// The standings of these tests that follow from those under the last run's code.
+fn inherit(bench: &Bench, programs: &Programs, tests: &[&Test]) -> Vec<Item<Standing>> {
+    let Some(heritage) = programs.heritage.as_ref().filter(|_| !tests.is_empty()) else { return Vec::new() };
+    let (by_key, mut items) = (HashMap::<Digest, &Test>::from_iter(tests.iter().map(|&it| (it.key, it))), Vec::new());
+    Ledger::read(
+        bench.make,
+        recipe(&heritage.recipe).key(),
+        |key| by_key.contains_key(&key),
+        |Item { key, reads, value }| {
+            items.extend(heritage.standing(programs, by_key[&key], value).map(|value| Item { key, reads, value }));
+        },
+    );
+    items
 }
 
 /// Tests whose results are not in the cache, each with what changed.

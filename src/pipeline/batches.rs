@@ -18,6 +18,9 @@ const SWEEP_TIME: Duration = Duration::from_millis(250);
 /// A sweep holds the input and the output of each of its tests in memory.
 pub const MOST_IN_A_SWEEP: usize = 256;
 
+/// In one file of a ledger.
+pub const MOST_INHERITED: usize = 256;
+
 /// How many runs of a test, each with a process, take about a batch's time.
 pub fn at_once(entrant: &Entrant) -> usize {
     let standing = &entrant.standing.value;
@@ -38,9 +41,12 @@ pub fn in_sweeps<'e, P>(
     pieces: impl IntoIterator<Item = P>,
     size: impl Fn(&P) -> (&'e Entrant<'e>, usize),
 ) -> Vec<Vec<P>> {
-    let (mut sweeps, mut time) = (Vec::<Vec<P>>::new(), Duration::MAX);
+    let (mut sweeps, mut time, mut target) = (Vec::<Vec<P>>::new(), Duration::MAX, None);
     for piece in pieces {
         let (entrant, runs) = size(&piece);
+        if target.replace(&entrant.programs.name) != Some(&entrant.programs.name) {
+            time = Duration::MAX;
+        }
         let own =
             if entrant.is_resident() { entrant.time_of_a_run().saturating_mul(runs as u32) } else { Duration::MAX };
         match sweeps.last_mut().filter(|last| last.len() < MOST_IN_A_SWEEP && time.saturating_add(own) <= SWEEP_TIME) {

@@ -1,16 +1,17 @@
 //! All that the stages of one subject share: its frozen inputs, its make and its sandboxes.
 
-use super::{Study, run_name};
-use crate::compile::Compiler;
+use super::{Study, own_build, run_name};
+use crate::compile::{Capture, Compiler, Output};
 use crate::error::Result;
 use crate::graph::Make;
 use crate::manifest::{Checker, Property, Subject, SuiteKind};
-use crate::paths::bytes_of;
+use crate::paths::{as_path, bytes_of};
 use crate::profile::timed;
 use crate::sandbox::{Job, Report, Sandbox, Setup, Sockets, Sweep, Swept};
 use crate::store::{Inputs, Selection, Snapshot};
 use crate::suite::{self, Test};
 use crate::{toolchain, verify};
+use bstr::BString;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -28,6 +29,9 @@ pub struct Bench<'a> {
     pub subject: &'a Subject,
     pub make: &'a Make<'a>,
     pub compiler: Compiler<'a>,
+    /// The inputs as the user has them, and what the project's own build does with them.
+    pub given: &'a Snapshot,
+    pub capture: Option<&'a Capture>,
     /// One for each kind of [`Sockets`].
     sandboxes: &'a [Sandbox; 3],
     warnings: Mutex<Vec<String>>,
@@ -53,7 +57,7 @@ impl Study<'_> {
         Ok(Survey {
             snapshot,
             compiler,
-            tools: suite::tools(subject).chain(checkers).collect::<Result<_>>()?,
+            tools: build_tools(subject).chain(suite::tools(subject)).chain(checkers).collect::<Result<_>>()?,
             selection,
         })
     }
@@ -66,31 +70,44 @@ impl Study<'_> {
         dry: bool,
         work: impl FnOnce(&Bench) -> Result<T>,
     ) -> Result<T> {
-        let frozen = timed("freeze the inputs", || {
-            self.store.freeze(&subject.name, &survey.selection.top, &mut survey.snapshot)
-        })?;
-        let setup = |sockets| Setup {
-            tree: bytes_of(&frozen),
-            programs: bytes_of(self.store.blobs()),
-            visible: visible_paths(subject, &survey),
-            sockets,
+        let origin = |path: &BString| survey.selection.top.join(as_path(path));
+        let frozen = timed("freeze the inputs", || self.store.freeze(&subject.name, origin, &mut survey.snapshot))?;
+        let visible = visible_paths(subject, &survey);
+        let sandbox = |inputs: &Inputs, sockets| {
+            let (tree, programs) = (bytes_of(&inputs.frozen), bytes_of(self.store.blobs()));
+            Sandbox::new(Setup { tree, programs, visible: visible.clone(), sockets })
         };
-        let sandboxes = [Sockets::None, Sockets::Local, Sockets::All].map(|sockets| Sandbox::new(setup(sockets)));
-        let inputs = Inputs::new(&self.store, survey.snapshot, frozen);
-        let make = Make::new(&self.store, &inputs, &run_name(subject, self.reference), dry);
+        let given = Inputs::new(&self.store, survey.snapshot, frozen);
+        let make = Make::new(&self.store, &given, &run_name(subject, self.reference), dry);
+        let capture =
+            || self.capture(subject, &make, &sandbox(&given, Sockets::None)).inspect_err(|_| self.observer.end());
+        let capture = (!subject.build.commands.is_empty()).then(capture).transpose()?;
+        let built = capture.as_ref().map(|capture| self.built_inputs(subject, &given, capture)).transpose()?;
+        let make = make.moved_to(built.as_ref().unwrap_or(&given));
+        let sandboxes = [Sockets::None, Sockets::Local, Sockets::All].map(|sockets| sandbox(make.inputs, sockets));
         let compiler = Compiler::new(&make, &sandboxes[0], subject, &survey.compiler, &self.compiles)?;
         let result = work(&Bench {
             study: self,
             subject,
             make: &make,
             compiler,
+            given: &given.snapshot,
+            capture: capture.as_ref(),
             sandboxes: &sandboxes,
-            warnings: Mutex::default(),
+            warnings: Mutex::new(capture.iter().flat_map(|it| it.warnings.clone()).collect()),
         });
         self.observer.end();
         let saved = if dry { Ok(()) } else { make.save_journal() };
         result.and_then(|value| saved.map(|()| value))
     }
+}
+
+/// Those of the project's own build, and the default compilers of both languages as far as they are there.
+pub fn build_tools(subject: &Subject) -> impl Iterator<Item = Result<PathBuf>> {
+    let defaults =
+        ["cc", "c++"].into_iter().filter(|name| subject.build.has_default_compiler && subject.compiler != *name);
+    let defaults = defaults.filter_map(|name| toolchain::find_program(name, &subject.dir));
+    own_build::tools(subject).filter_map(Result::transpose).chain(defaults.map(Ok))
 }
 
 pub fn checkers<'p>(
@@ -101,10 +118,13 @@ pub fn checkers<'p>(
 }
 
 /// Whatever the manifest names by an absolute path, in case that lies under `/tmp`.
-fn visible_paths(subject: &Subject, survey: &Survey) -> Vec<bstr::BString> {
+fn visible_paths(subject: &Subject, survey: &Survey) -> Vec<BString> {
     let compiler_env = toolchain::compiler_environment();
-    let mut words: Vec<&String> =
-        subject.cflags.iter().chain(&subject.ldflags).chain(compiler_env.iter().map(|(_, value)| value)).collect();
+    let mut words: Vec<&String> = subject
+        .flags()
+        .chain(subject.build.commands.iter().flatten())
+        .chain(compiler_env.iter().map(|(_, value)| value))
+        .collect();
     for suite in &subject.suites {
         words.extend(suite.env.values());
         if let SuiteKind::Command { words: command, .. } = &suite.kind {
@@ -130,6 +150,18 @@ fn visible_paths(subject: &Subject, survey: &Survey) -> Vec<bstr::BString> {
 impl Bench<'_> {
     pub fn reference(&self) -> bool {
         self.study.reference
+    }
+
+    /// A path from `dir` with its links followed.
+    pub fn real(&self, path: &BString) -> BString {
+        let snapshot = &self.make.inputs.snapshot;
+        snapshot.find(&snapshot.in_dir(path)).map_or_else(|| path.clone(), |(real, _)| snapshot.shown(&real))
+    }
+
+    /// The programs that the project's own build makes, by their paths in a job.
+    pub fn built_programs(&self) -> Vec<&BString> {
+        let products = self.capture.iter().flat_map(|capture| &capture.products);
+        products.filter(|product| product.output == Output::Program).flat_map(|product| product.paths()).collect()
     }
 
     pub fn run(&self, test: &Test, job: &Job) -> Result<Report> {

@@ -53,6 +53,9 @@ pub fn check_machine(experiment: Option<&Experiment>) -> Vec<Check> {
             Health::Missing,
             located(toolchain::require_program("compiler", &subject.compiler, &subject.dir)),
         );
+        super::own_build::tools(subject)
+            .filter_map(Result::transpose)
+            .for_each(|tool| add("build tool", Health::Missing, located(tool)));
         suite::tools(subject).for_each(|tool| add("test command", Health::Missing, located(tool)));
         super::bench::checkers(subject, &subject.properties)
             .for_each(|tool| add("checker", Health::Missing, located(tool)));

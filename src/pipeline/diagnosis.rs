@@ -1,14 +1,13 @@
 //! Looks for undefined behaviour in one cell, with the compiler's sanitizers and then with valgrind.
 
+use super::baselines::Entrant;
 use super::bench::Bench;
-use super::programs::Programs;
 use super::stages;
 use super::trial::{limits_of_original, plain};
 use crate::compile::Flavour;
 use crate::error::Result;
 use crate::paths::bytes_of;
 use crate::sandbox::{Job, Launch, Limits};
-use crate::suite::Test;
 use crate::toolchain;
 use bstr::{BString, ByteSlice};
 use std::time::Duration;
@@ -19,7 +18,8 @@ const VALGRIND_FINDINGS: [&str; 4] =
     ["uninitialised", "Invalid ", "Source and destination overlap", "Jump to the invalid address"];
 
 /// The first line of the report, if either tool makes one.
-pub fn undefined_behaviour(bench: &Bench, programs: &Programs, test: &Test, row: usize) -> Result<Option<String>> {
+pub fn undefined_behaviour(bench: &Bench, entrant: &Entrant, row: usize) -> Result<Option<String>> {
+    let Entrant { test, programs, .. } = entrant;
     let limits = Limits {
         cpu: Duration::from_secs(20),
         memory_bytes: 8 << 30,
@@ -27,7 +27,7 @@ pub fn undefined_behaviour(bench: &Bench, programs: &Programs, test: &Test, row:
         ..limits_of_original(bench.subject)
     };
     let report = |variant, launch: Launch, finding: &dyn Fn(&str) -> Option<String>| -> Result<Option<String>> {
-        let Ok(program) = programs.sources.builder.program(stages::SINGLES, &variant)? else {
+        let Ok(program) = programs.builder.program(stages::SINGLES, &variant)? else {
             return Ok(None);
         };
         let outcome = bench

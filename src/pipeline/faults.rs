@@ -3,6 +3,7 @@
 use super::baselines::{Entrant, Missing};
 use super::batches::{in_sweeps, work_through};
 use super::bench::Bench;
+use super::fleet::Fleet;
 use super::programs::Programs;
 use super::resident::{self, Errand};
 use super::stages;
@@ -36,10 +37,13 @@ pub struct Faults {
 /// A test, and the faults' programs that it has not met.
 type Piece<'a> = (&'a Entrant<'a>, Vec<Digest>);
 
-pub fn try_faults(bench: &Bench, programs: &Programs, entrants: &[&Entrant]) -> Result<Faults> {
-    if programs.sources.faults.is_empty() {
+/// A fault's build has all the programs, so that any test can run on it.
+pub fn try_faults(bench: &Bench, fleet: &Fleet, entrants: &[&Entrant]) -> Result<Faults> {
+    if fleet.sources.faults.is_empty() {
         return Ok(Faults::default());
     }
+    fleet.ready(bench, [None])?;
+    let programs = fleet.get(None);
     let built = build(bench, programs)?;
     if bench.subject.suites.is_empty() {
         return Ok(Faults { built, cells: HashMap::new() });
@@ -69,11 +73,13 @@ pub fn try_faults(bench: &Bench, programs: &Programs, entrants: &[&Entrant]) -> 
     missing.mark(bench, stages::FAULT_TESTS, "a new or edited fault or test", |_| true);
     if !bench.make.dry {
         bench.begin("tests on the faults", pieces.len());
-        let needed = pieces.iter().filter(|(entrant, _)| entrant.is_resident()).flat_map(|(_, faults)| faults);
+        let needed = pieces
+            .iter()
+            .filter(|(entrant, _)| entrant.is_resident() && entrant.programs.is_instrumented())
+            .flat_map(|(_, faults)| faults);
         let twins = build_twins(programs, &built, &needed.copied().collect())?;
         let sweeps = in_sweeps(pieces, |(entrant, faults)| (entrant, faults.len()));
-        let work =
-            |pieces: &Vec<Piece>| try_pieces(bench, programs, &twins, pieces).inspect(|_| bench.advance(pieces.len()));
+        let work = |pieces: &Vec<Piece>| try_pieces(bench, &twins, pieces).inspect(|_| bench.advance(pieces.len()));
         work_through(&ledger, &sweeps, work, found)?;
     }
     Ok(Faults { built, cells: cells.into_iter().map(|(key, cells)| (key, cells.into_inner().unwrap())).collect() })
@@ -99,17 +105,12 @@ fn build_twins(
     faults.into_par_iter().map(twin).filter_map(Result::transpose).collect()
 }
 
-fn try_pieces(
-    bench: &Bench,
-    programs: &Programs,
-    twins: &BTreeMap<Digest, Digest>,
-    pieces: &[Piece],
-) -> Result<Vec<Item<FaultCells>>> {
+fn try_pieces(bench: &Bench, twins: &BTreeMap<Digest, Digest>, pieces: &[Piece]) -> Result<Vec<Item<FaultCells>>> {
     let mut trials = Vec::from_iter(pieces.iter().map(|(entrant, _)| Trial::new(bench, entrant)));
     let errands = |(_, faults): &Piece| -> Vec<Errand> {
         faults.iter().filter_map(|fault| Some((*twins.get(fault)?, vec![ORIGINAL_SLOT]))).collect()
     };
-    let judged = resident::judge(bench, programs, &mut trials, &Vec::from_iter(pieces.iter().map(errands)))?;
+    let judged = resident::judge(bench, &mut trials, &Vec::from_iter(pieces.iter().map(errands)))?;
     let finish = |((mut trial, (entrant, faults)), judged): ((Trial, &Piece), Vec<Option<Verdict>>)| {
         let tried = faults.iter().filter(|fault| twins.contains_key(fault)).zip(judged);
         let mut verdicts: BTreeMap<Digest, Verdict> =
@@ -117,7 +118,7 @@ fn try_pieces(
         let left = Vec::from_iter(faults.iter().copied().filter(|fault| !verdicts.contains_key(fault)));
         let limits = entrant.standing.value.limits_of_mutant(bench.subject);
         let runs = Vec::from_iter(left.iter().map(|&fault| plain(fault, limits)));
-        verdicts.extend(left.into_iter().zip(trial.judge(&runs, &plain(programs.original, limits))?));
+        verdicts.extend(left.into_iter().zip(trial.judge(&runs, &plain(entrant.programs.original, limits))?));
         Ok(Item { key: entrant.test.key, value: FaultCells { verdicts, flaky: trial.flaky }, reads: trial.reads() })
     };
     trials.into_iter().zip(pieces).zip(judged).map(finish).collect()

@@ -3,6 +3,7 @@
 use super::Study;
 use super::bench::Bench;
 use super::cells::CellCounts;
+use super::fleet::Fleet;
 use super::matrix::Finished;
 use super::properties::Version;
 use super::sources::{Sources, does_not_build};
@@ -119,12 +120,11 @@ fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate
     }
     let found = bench.work_out(
         sources,
-        &bench.find_tests()?,
+        bench.find_tests()?,
         Some(mutant.row),
         &mut CellCounts::default(),
-        |Finished { matrix, programs, entrants, detours, verifier, checked }| {
-            let (names, mut entered) =
-                (Vec::from_iter(programs.instrumenter.declarations().map(|it| &it.name)), BTreeMap::new());
+        |Finished { matrix, anatomy, entrants, detours, verifier, checked }| {
+            let (names, mut entered) = (Vec::from_iter(anatomy.functions.iter().map(|it| &it.name)), BTreeMap::new());
             for own in entrants.iter().filter_map(|entrant| detours.get(&entrant.test.key)) {
                 let functions = own.iter().map(|(_, function)| *function);
                 let functions = BTreeSet::from_iter(functions.filter(|&function| (function as usize) < names.len()));
@@ -161,7 +161,8 @@ fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate
 }
 
 fn compare(bench: &Bench, sources: &Sources, mutant: &Mutant, name: &str) -> Result<Comparison> {
-    let tests = bench.find_tests()?;
+    let fleet = Fleet::new(bench, sources)?;
+    let tests = bench.with_cases(&fleet, bench.find_tests()?)?;
     let is_short_for =
         |test: &&Test| bench.subject.suites.len() == 1 && test.id.split_once('/').is_some_and(|(_, own)| own == name);
     let test = tests.iter().find(|test| test.id == name).or_else(|| tests.iter().find(is_short_for));

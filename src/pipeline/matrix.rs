@@ -4,12 +4,12 @@ use super::baselines::{self, Entrant};
 use super::bench::Bench;
 use super::cells::{self, CellCounts, Cells, Decided};
 use super::faults::{self, Faults};
-use super::programs::Programs;
+use super::fleet::Fleet;
 use super::properties::{Checked, Grounds, Verifier, Version};
 use super::sources::Sources;
 use super::{stages, statuses};
 use crate::bounds::CELLS;
-use crate::compile::Fault;
+use crate::compile::{Anatomy, Fault};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::manifest::{Checker, Property};
@@ -18,13 +18,13 @@ use crate::profile::timed;
 use crate::suite::{self, Test};
 
 use rayon::prelude::*;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 /// A finished subject, with what an audit needs to run its cells again.
 pub struct Finished<'a> {
     pub matrix: Matrix,
-    pub programs: &'a Programs<'a>,
+    pub anatomy: &'a Anatomy,
     /// For each of the matrix's tests, which come first among its detectors.
     pub entrants: Vec<&'a Entrant<'a>>,
     /// Of the watched row, by the tests' keys, as in [`Cells`].
@@ -35,39 +35,54 @@ pub struct Finished<'a> {
 }
 
 impl Bench<'_> {
+    /// All but those of frameworks, which only their programs know.
     pub fn find_tests(&self) -> Result<Vec<Test>> {
         if self.subject.suites.is_empty() && self.subject.properties.is_empty() {
             let help = "add a [[subject.tests]] table with `name`, and `universe` or `command`; or a [[subject.properties]] table";
             return Err(self.subject.origin.error(format!("the subject `{}` has no tests", self.subject.name), help));
         }
-        suite::find_tests(self.subject, self.make.inputs)
+        suite::find_tests(self.subject, self.make.inputs, &self.built_programs())
     }
 
     /// `counts` is kept as well as it is known, also when a dry run ends early with [`Error::Pending`].
     pub fn work_out<T>(
         &self,
         sources: &Sources,
-        tests: &[Test],
+        tests: Vec<Test>,
         watched: Option<usize>,
         counts: &mut CellCounts,
         then: impl FnOnce(Finished) -> Result<T>,
     ) -> Result<T> {
-        let most =
-            (sources.chosen().count() as u64).saturating_mul((tests.len() + self.subject.properties.len()) as u64);
-        CELLS.check(most, format_args!("the subject `{}`", self.subject.name))?;
-        *counts = CellCounts { total: most, cached: 0, computed: most };
+        let mut foresee = |tests: usize| {
+            let most = (sources.chosen().count() as u64).saturating_mul((tests + self.subject.properties.len()) as u64);
+            *counts = CellCounts { total: most, cached: 0, computed: most };
+            CELLS.check(most, format_args!("the subject `{}`", self.subject.name))
+        };
+        foresee(tests.len())?;
         let properties: Vec<&Property> = self.subject.properties.iter().collect();
         let grounds = Grounds::lay(self, sources, &properties)?;
-        let programs = Programs::build(self, sources)?;
-        let (entrants, new) = baselines::establish(self, &programs, tests)?;
+        let fleet = Fleet::new(self, sources)?;
+        let tests = &self.with_cases(&fleet, tests)?[..];
+        foresee(tests.len())?;
+        let mut strays = HashSet::new();
+        let (entrants, new, faults, decided) = loop {
+            let (entrants, new) = baselines::establish(self, &fleet, tests, &mut strays)?;
+            self.check_suites(tests, |test| entrants.get(&test.key).map(|it| it.standing.value.baseline.clone()))?;
+            self.check_reach(tests, &entrants)?;
+            let mut passing =
+                Vec::from_iter(baselines::passing(tests, &entrants).into_iter().map(|(entrant, _)| entrant));
+            let faults = faults::try_faults(self, &fleet, &passing);
+            // A test that has drifted must not spare a mutant the others.
+            let has_drifted = |key| faults.as_ref().is_ok_and(|it| it.cells.get(key).is_some_and(|cells| cells.flaky));
+            passing.retain(|entrant| !has_drifted(&entrant.test.key));
+            let decided = cells::decide(self, &fleet, &passing, &new, watched)?;
+            if decided.strays.is_subset(&strays) {
+                break (entrants, new, faults, decided);
+            }
+            strays.extend(decided.strays);
+        };
         let mut usable = baselines::passing(tests, &entrants);
         let passing: Vec<&Entrant> = usable.iter().map(|(entrant, _)| *entrant).collect();
-        self.check_suites(tests, |test| {
-            entrants.get(&test.key).map(|entrant| entrant.standing.value.baseline.clone())
-        })?;
-        self.check_reach(tests, &entrants)?;
-        let decided = cells::decide(self, &programs, &passing, &new, watched)?;
-        let faults = faults::try_faults(self, &programs, &passing);
         let baseline = |test: &Test| {
             let drifted = decided.cells.get(&test.key).is_some_and(|cells| cells.flaky);
             let drifted = drifted
@@ -85,8 +100,8 @@ impl Bench<'_> {
             bench: self,
             sources,
             grounds: &grounds,
-            instrumenter: &programs.instrumenter,
-            programs: Some(&programs),
+            instrumenter: &fleet.instrumenter,
+            programs: (!properties.is_empty()).then(|| fleet.whole(self)).transpose()?,
             tests: usable,
             faults: built.collect(),
             plain: self.reference(),
@@ -104,7 +119,8 @@ impl Bench<'_> {
             return Err(Error::Pending);
         }
         let entrants: Vec<&Entrant> = tests.iter().map(|test| &entrants[&test.key]).collect();
-        let baselines: Vec<Baseline> = baselines.into_iter().flatten().collect();
+        let mut baselines: Vec<Baseline> = baselines.into_iter().flatten().collect();
+        self.find_order_dependence(tests, &entrants, &mut baselines)?;
         self.warn_of_tests_left_out(tests, &baselines);
         self.warn_of_unseen_files(&entrants);
         self.warn_of_idle_tests(&passing);
@@ -112,20 +128,20 @@ impl Bench<'_> {
         let split = |(key, cells): (Digest, Cells)| ((key, cells.verdicts), (key, cells.detours));
         let (verdicts, detours) = decided.cells.into_iter().map(split).unzip();
         let (tests, verdicts) = ((tests, &entrants[..], baselines), (verdicts, &decided.invalid));
-        let matrix = timed(stages::AGGREGATE, || self.aggregate(&programs, tests, verdicts, &checked, faults))?;
-        then(Finished { matrix, programs: &programs, entrants, detours, verifier, checked })
+        let matrix = timed(stages::AGGREGATE, || self.aggregate(sources, tests, verdicts, &checked, faults))?;
+        then(Finished { matrix, anatomy: &fleet.anatomy, entrants, detours, verifier, checked })
     }
 
     fn aggregate(
         &self,
-        programs: &Programs,
+        sources: &Sources,
         (tests, entrants, baselines): (&[Test], &[&Entrant], Vec<Baseline>),
         (verdicts, invalid): (Vec<(Digest, Column)>, &BTreeSet<usize>),
         checked: &[Checked],
         faults: &Faults,
     ) -> Result<Matrix> {
         let by_key: HashMap<Digest, &Entrant> = entrants.iter().map(|&entrant| (entrant.test.key, entrant)).collect();
-        let rows = programs.sources.catalogue.rows.len();
+        let rows = sources.catalogue.rows.len();
         let with_reach = |(key, verdicts): (Digest, Column)| {
             let kills = verdicts.killed_rows(rows);
             let reach = by_key[&key].standing.value.reach.clone().with_kills(&kills);
@@ -168,8 +184,8 @@ impl Bench<'_> {
                 reasons.collect::<String>()
             )));
         }
-        let mutants = statuses::settle(self, programs.sources, &columns, invalid)?;
-        Ok(Matrix { extent: programs.sources.choice.extent.clone(), row_count: rows, mutants, detectors, faults })
+        let mutants = statuses::settle(self, sources, &columns, invalid)?;
+        Ok(Matrix { extent: sources.choice.extent.clone(), row_count: rows, mutants, detectors, faults })
     }
 }
 

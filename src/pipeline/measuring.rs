@@ -41,14 +41,14 @@ pub struct Measuring<'a> {
 /// Tries those that wait in resident programs, and the usual ways where that fails.
 pub fn finish(bench: &Bench, programs: &Programs, mut begun: Vec<Measuring>) -> Result<Vec<Item<Standing>>> {
     let mut waiting = Vec::from_iter(begun.iter_mut().filter(|it| it.is_waiting));
-    if let Some(schemata) = programs.schemata.as_ref().filter(|_| !waiting.is_empty()) {
+    if let Some(schemata) = programs.schemata().filter(|_| !waiting.is_empty()) {
         let pass = |program, flags, slots: &[u32]| Pass {
             program,
             flags,
             stays: (0..waiting.len()).map(|visit| (visit, slots.to_vec())).collect(),
         };
-        let switched = pass(schemata.program, programs.instrumenter.flags(), &SWITCHING_TRIAL);
-        let probed = programs.probes.iter().map(|probes| pass(probes.program, probes.flags(), &[ORIGINAL_SLOT]));
+        let switched = pass(schemata.program, programs.flags(), &SWITCHING_TRIAL);
+        let probed = programs.probes().into_iter().map(|probes| pass(probes.program, probes.flags(), &[ORIGINAL_SLOT]));
         let visits = waiting.iter().map(|it| keeping(it.test, it.time_for_observers())).collect();
         let swept = bench.sweep(visits, [switched].into_iter().chain(probed).collect())?;
         for (visit, it) in waiting.iter_mut().enumerate() {
@@ -60,7 +60,14 @@ pub fn finish(bench: &Bench, programs: &Programs, mut begun: Vec<Measuring>) -> 
         }
     }
     waiting.into_iter().try_for_each(Measuring::try_the_instruments)?;
-    let item = |it: Measuring| {
+    let item = |mut it: Measuring| {
+        let Standing { reach, switching, runs_the_program, .. } = &mut it.standing;
+        // The next run of such a test may go another way.
+        if it.test.repeat > 1 && *runs_the_program {
+            reach.suspected.insert_range(..);
+        }
+        reach.sets_mut().into_iter().for_each(|set| set.intersect_with(&programs.rows));
+        switching.iter_mut().for_each(|it| it.functions.extend(programs.unmarked()));
         let reads = bench.make.inputs.record(it.accesses).into_iter().map(Arc::new).collect();
         Item { key: it.test.key, reads, value: it.standing }
     };
@@ -96,10 +103,10 @@ impl<'a> Measuring<'a> {
             is_waiting: false,
         };
         let affordable = spare_time.div_duration_f64(first.cpu + first.blocked) as usize;
-        let repeats = affordable.clamp(*REPEATS.start(), *REPEATS.end());
+        let repeats = affordable.clamp(*REPEATS.start(), *REPEATS.end()).max(test.repeat as usize);
         if test.oracle.learn(&first).is_none() {
             it.standing.baseline = it.confirm_failure(&first, repeats)?;
-        } else if programs.schemata.is_some() && test.starts_the_program() {
+        } else if programs.schemata().is_some() && test.starts_the_program() && test.repeat == 1 {
             // The resident runs will be its repeats.
             it.is_waiting = it.repeats_itself(affordable.min(repeats))?;
         } else if it.repeats_itself(repeats)? {
@@ -137,7 +144,7 @@ impl<'a> Measuring<'a> {
             self.standing.switching =
                 switching(off, on, Start::Rewound).map(|it| Switching { is_resident: true, ..it });
         }
-        if let (Some(probes), Some([run])) = (&self.programs.probes, probed)
+        if let (Some(probes), Some([run])) = (self.programs.probes(), probed)
             && self.agrees(run)
         {
             (self.standing.reach, self.knows_reach) = (probes.read(&run.control, true), true);
@@ -146,7 +153,7 @@ impl<'a> Measuring<'a> {
 
     /// An instrumented run that differs is held against the instruments only if the plain original never does.
     fn try_the_instruments(&mut self) -> Result<()> {
-        if let Some(probes) = self.programs.probes.as_ref().filter(|_| !self.knows_reach) {
+        if let Some(probes) = self.programs.probes().filter(|_| !self.knows_reach) {
             self.find_reach(probes)?;
         }
         if self.standing.switching.is_none() {
@@ -179,10 +186,12 @@ impl<'a> Measuring<'a> {
     }
 
     fn try_switching(&mut self) -> Result<()> {
-        let Some(schemata) = &self.programs.schemata else { return Ok(()) };
-        let (test, flags) = (self.test, self.programs.instrumenter.flags());
+        let Some(schemata) = self.programs.schemata() else { return Ok(()) };
+        let (test, flags) = (self.test, self.programs.flags());
         let starts = [Start::Rewound, Start::Forked, Start::Afresh];
-        for start in starts.into_iter().filter(|&start| start == Start::Afresh || test.starts_the_program()) {
+        for start in
+            starts.into_iter().filter(|&start| start == Start::Afresh || test.starts_the_program() && test.repeat == 1)
+        {
             let run = |slot| Run {
                 program: Some(schemata.program),
                 control: Control::unlimited(slot, flags),

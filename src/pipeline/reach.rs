@@ -1,11 +1,11 @@
 //! Which mutants a test reaches and infects, from the flags that its run of the probed original sets.
 
-use crate::compile::{Control, Infection};
+use super::stages;
+use crate::compile::{Builder, Control, Infection, Instrumenter, ORIGINAL_SLOT, Probed, Variant};
 use crate::digest::Digest;
+use crate::error::Result;
 use crate::model::Reach;
-use serde::Serialize;
 
-#[derive(Serialize)]
 pub struct Probes {
     pub program: Digest,
     pub count: usize,
@@ -15,6 +15,37 @@ pub struct Probes {
 }
 
 impl Probes {
+    /// With observers of infection if they build. The inner error is the compiler's.
+    pub fn build(builder: &Builder, instrumenter: &Instrumenter) -> Result<Result<Probes, String>> {
+        let build = |with_observers| {
+            let (variant, probes) = Probes::plan(builder, instrumenter, with_observers);
+            Ok(builder.program(stages::PROBES, &variant)?.map(|program| Probes { program, ..probes }))
+        };
+        match build(true)? {
+            Err(_) => build(false),
+            built => Ok(built),
+        }
+    }
+
+    /// What a run shows that enters no function.
+    pub fn of_an_empty_run(builder: &Builder, instrumenter: &Instrumenter) -> Reach {
+        let (_, probes) = Probes::plan(builder, instrumenter, true);
+        probes.read(&Control::unlimited(ORIGINAL_SLOT, probes.flags()), true)
+    }
+
+    /// They have no program yet.
+    fn plan(builder: &Builder, instrumenter: &Instrumenter, with_observers: bool) -> (Variant, Probes) {
+        // Code that never runs still takes its turn of `__COUNTER__`.
+        let counts_expansions = builder.units.iter().any(|unit| unit.counts_expansions);
+        let Probed { variant, probes, mut probe_of, mut infection_of } =
+            instrumenter.probed(with_observers && !counts_expansions);
+        if counts_expansions {
+            probe_of.fill(None);
+            infection_of.fill(Infection::Unknown);
+        }
+        (variant, Probes { program: Digest::default(), count: probes, of_rows: probe_of, infection_of })
+    }
+
     pub fn flags(&self) -> usize {
         self.count + self.of_rows.len()
     }

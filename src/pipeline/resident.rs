@@ -4,7 +4,6 @@
 
 use super::baselines::Entrant;
 use super::bench::Bench;
-use super::programs::Programs;
 use super::trial::{Trial, limits_for_mutant};
 use crate::compile::ORIGINAL_SLOT;
 use crate::digest::Digest;
@@ -66,20 +65,16 @@ impl Bench<'_> {
 }
 
 /// For each trial, a verdict for each slot of each of its errands, or nothing where the run needs a process.
-pub fn judge(
-    bench: &Bench,
-    programs: &Programs,
-    trials: &mut [Trial],
-    errands: &[Vec<Errand>],
-) -> Result<Vec<Vec<Option<Verdict>>>> {
+/// All are of one target.
+pub fn judge(bench: &Bench, trials: &mut [Trial], errands: &[Vec<Errand>]) -> Result<Vec<Vec<Option<Verdict>>>> {
     let undecided = |own: &Vec<Errand>| vec![None; own.iter().map(|(_, slots)| slots.len()).sum()];
     let mut verdicts: Vec<Vec<Option<Verdict>>> = errands.iter().map(undecided).collect();
     let guests =
         Vec::from_iter((0..trials.len()).filter(|&it| trials[it].entrant.is_resident() && !verdicts[it].is_empty()));
-    let Some(schemata) = programs.schemata.as_ref().map(|it| it.program).filter(|_| !guests.is_empty()) else {
+    let programs = guests.first().map(|&guest| trials[guest].entrant.programs);
+    let Some((schemata, flags)) = programs.and_then(|it| Some((it.schemata()?.program, it.flags()))) else {
         return Ok(verdicts);
     };
-    let flags = programs.instrumenter.flags();
     let originals =
         |count| Pass { program: schemata, flags, stays: (0..count).map(|it| (it, vec![ORIGINAL_SLOT])).collect() };
     let visits = guests.iter().map(|&it| keeping(trials[it].entrant.test, trials[it].first_try()));

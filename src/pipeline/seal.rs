@@ -46,7 +46,7 @@ impl Study<'_> {
     pub fn update(&self, subject: &Subject) -> Result<Update> {
         let survey = timed("look at the inputs", || self.survey(subject))?;
         let tools: Vec<_> = survey.tools.iter().map(bytes_of).collect();
-        let recipe = Recipe::new("seal", 4).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
+        let recipe = Recipe::new("seal", 5).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
         let recipe = recipe.with("the narrowing", &self.narrowing.key(subject)?);
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
         let note = self.seal_name(subject);
@@ -77,8 +77,7 @@ impl Study<'_> {
                 );
                 let tables = kept.and(tables)?;
                 let dataset = self.dataset_stamp(subject);
-                let seal =
-                    Seal { key: key(&inputs.snapshot), host_reads: inputs.host_reads(), tables, dataset, summary };
+                let seal = Seal { key: key(bench.given), host_reads: inputs.host_reads(), tables, dataset, summary };
                 Ok((seal, matrix.extent.stops_at_first_kill || undecided_cells(matrix, matrix.tests()) == 0))
             })?;
             bench.make.finish();
@@ -152,6 +151,6 @@ impl Study<'_> {
 impl Bench<'_> {
     pub fn all_stages<T>(&self, cells: &mut CellCounts, then: impl FnOnce(Finished) -> Result<T>) -> Result<T> {
         let tests = timed("find the tests", || self.find_tests())?;
-        self.work_out(&Sources::read(self)?, &tests, None, cells, then)
+        self.work_out(&Sources::read(self)?, tests, None, cells, then)
     }
 }

@@ -2,13 +2,13 @@
 
 use super::bench::Bench;
 use super::choice::Choice;
-use super::stages;
+use super::{layout, stages};
 use crate::bounds::SOURCE_BYTES;
-use crate::compile::{Builder, Unit};
+use crate::compile::{Anatomy, Builder, Unit};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::graph::{Made, Name, Recipe};
-use crate::manifest::{PathList, is_header};
+use crate::manifest::{PathList, Suite, is_header};
 use crate::model::{Language, Mutant};
 use crate::mutate::{self, Catalogue};
 use crate::paths::{as_path, bytes_of, split};
@@ -18,7 +18,7 @@ use crate::toolchain;
 use crate::wording::some_of;
 use bstr::BString;
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Sources<'a> {
     pub builder: Builder<'a>,
@@ -26,68 +26,55 @@ pub struct Sources<'a> {
     pub files: Vec<SourceFile>,
     pub catalogue: Catalogue,
     pub choice: Choice,
+    /// The files of tests and support, whose functions are told apart for reruns too.
+    pub marked: BTreeSet<BString>,
     /// The paths of the known faults.
     pub faults: Vec<BString>,
 }
 
 impl<'a> Sources<'a> {
     pub fn read(bench: &'a Bench<'a>) -> Result<Sources<'a>> {
-        let (subject, snapshot) = (bench.subject, &bench.make.inputs.snapshot);
+        let subject = bench.subject;
         let (sources, support) = (c_files(bench, &subject.sources)?, c_files(bench, &subject.support)?);
-        let faults = subject.faults.files_and_folders(snapshot)?;
-        let real = |path: &BString| {
-            snapshot.find(&snapshot.in_dir(path)).map_or_else(|| path.clone(), |(real, _)| snapshot.shown(&real))
-        };
-        let mut paths: Vec<BString> = Vec::new();
-        for path in sources.iter().chain(&support).filter(|path| !is_header(path)) {
-            if paths.iter().all(|other| real(other) != real(path)) {
-                paths.push(path.clone());
-            }
-        }
-        if paths.is_empty() {
+        let of_suite = |suite: &Suite| suite.sources().map_or(Ok(Vec::new()), |it| c_files(bench, &it.files));
+        let tests: Vec<Vec<BString>> = subject.suites.iter().map(of_suite).collect::<Result<_>>()?;
+        let faults = subject.faults.files_and_folders(bench.given)?;
+        // A file that several lists match is a test, or else support, so that `sources = ["*.c"]` can go with them.
+        let mut taken: BTreeSet<BString> = tests.iter().flatten().map(|path| bench.real(path)).collect();
+        let mut is_new = |path: &&BString| taken.insert(bench.real(path));
+        let support = Vec::from_iter(support.iter().filter(&mut is_new).cloned());
+        let sources = Vec::from_iter(sources.iter().filter(is_new).cloned());
+        if sources.is_empty() {
             return Err(subject
-                .sources
+                .support
                 .origin()
-                .error("there is no .c file to compile", "name the files that include these headers in `support`"));
+                .error("every source is in `support` or a test too, so nothing is mutated", ""));
         }
-        // A file that both lists match is support, so that `sources = ["*.c"]` can go with `support = ["main.c"]`.
-        let mut mutated: Vec<BString> = Vec::new();
-        for path in sources.iter().map(real).filter(|path| support.iter().all(|other| real(other) != *path)) {
-            if !mutated.contains(&path) {
-                mutated.push(path);
-            }
+        let mutated = Vec::from_iter(sources.iter().map(|path| bench.real(path)));
+        let builder = layout::lay_out(bench, &[&sources[..], &support].concat(), &tests)?;
+        builder.units.iter().try_for_each(|unit| refuse_absolute_includes(bench, unit, &mutated))?;
+        let to_parse = with_new_views(&builder, &mutated);
+        if to_parse.is_empty() && (builder.units.is_empty() || bench.capture.is_some()) {
+            return Err(match bench.capture {
+                Some(_) => subject.origin.key("build").error(
+                    "the build compiles none of `sources` into a program or a library",
+                    "it must run gcc or clang on them, and not only find its products up to date",
+                ),
+                None => (subject.sources.origin())
+                    .error("there is no .c file to compile", "name the files that include these headers in `support`"),
+            });
         }
-        if mutated.is_empty() {
-            return Err(subject.support.origin().error("every source is in `support` too, so nothing is mutated", ""));
-        }
-        let scan = |path| {
-            bench
-                .compiler
-                .scan(Name::Survey(&stages::scan(path)), path, &[])?
-                .map_err(|messages| does_not_build(bench, &messages))
-        };
-        let mut units: Vec<Unit> = paths.par_iter().map(scan).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
-        // A .c file that another includes is no unit of its own.
-        let included: Vec<BString> = units
-            .iter()
-            .flat_map(|unit| unit.project_files.iter().filter(|file| **file != real(&unit.path)))
-            .cloned()
-            .collect();
-        units.retain(|unit| !included.contains(&real(&unit.path)));
-        units.iter().try_for_each(|unit| refuse_absolute_includes(bench, unit, &mutated))?;
-        let to_parse: Vec<&Unit> =
-            units.iter().filter(|unit| mutated.iter().any(|path| unit.project_files.contains(path))).collect();
-        stages::declare(
-            bench.make,
-            subject,
-            bench.reference(),
-            &paths,
-            &to_parse.iter().map(|unit| &unit.path).collect::<Vec<_>>(),
-            !faults.is_empty(),
-        );
+        let scanned = Vec::from_iter(builder.units.iter().map(|unit| unit.path.clone()));
+        let parsed = Vec::from_iter(to_parse.iter().map(|unit| &unit.path));
+        stages::declare(bench.make, subject, bench.reference(), &scanned, &parsed, !faults.is_empty());
         let parsed: Vec<Parsed> =
             to_parse.par_iter().map(|unit| parse(bench, unit, &mutated)).collect::<Result<_>>()?;
+        let unread = unread(&parsed, &mutated);
         let files = merge(bench, parsed, &mutated);
+        let is_marked =
+            |unit: &&Unit| unit.suite.is_some() || !unit.frameworks.is_empty() || support.contains(&unit.path);
+        let marked = builder.units.iter().filter(is_marked).map(|unit| bench.real(&unit.path));
+        let marked = marked.filter(|path| !mutated.contains(path)).collect();
         let with_file = |recipe: Recipe, file: &SourceFile| recipe.with(file.path.to_string(), file);
         let recipe =
             files.iter().fold(Recipe::new("mutate", 2).with("`[[operator]]`", &subject.users_operators), with_file);
@@ -95,8 +82,9 @@ impl<'a> Sources<'a> {
             Ok(mutate::catalogue(&files, &subject.users_operators).into())
         })?;
         Ok(Sources {
-            builder: Builder { compiler: &bench.compiler, units, replaced: Vec::new() },
-            choice: Choice::make(bench, &files, &catalogue, Vec::new())?,
+            builder,
+            marked,
+            choice: Choice::make(bench, &files, &catalogue, unread)?,
             files,
             catalogue,
             faults,
@@ -106,6 +94,12 @@ impl<'a> Sources<'a> {
     /// The mutants that this run is about.
     pub fn chosen(&self) -> impl Iterator<Item = &Mutant> {
         self.choice.chosen(&self.catalogue)
+    }
+
+    /// The flag of the function within whose body a row stays.
+    pub fn home_of(&self, row: usize, anatomy: &Anatomy) -> Option<usize> {
+        let row = &self.catalogue.rows[row];
+        anatomy.function_around(&self.files[row.file].path, row.edit.span)
     }
 
     /// Of a mutated file.
@@ -118,6 +112,29 @@ impl<'a> Sources<'a> {
         let files = mutant.files().map(|path| &self.files[self.position_of(path)]);
         files.map(|file| (file, mutant.apply(&file.path, &file.text)))
     }
+}
+
+/// The units that see a mutated file in a way that none before them does. The subject's own come first.
+fn with_new_views<'b>(builder: &'b Builder, mutated: &[BString]) -> Vec<&'b Unit> {
+    let mut seen = BTreeSet::new();
+    let mut has_new_view = |unit: &'b Unit| {
+        let views = mutated.iter().filter_map(|path| unit.views.get_key_value(path));
+        views.filter(|&view| seen.insert(view)).count() > 0
+    };
+    builder.own_units().into_iter().chain(&builder.units).filter(|unit| has_new_view(unit)).collect()
+}
+
+/// Each mutated file of which libclang has complained, with the first complaint.
+fn unread(parsed: &[Parsed], mutated: &[BString]) -> Vec<(String, String)> {
+    let first = |path: &BString| {
+        let (path, mut complaints) = (path.to_string(), parsed.iter().flat_map(|it| &it.complaints));
+        let complaint = complaints.find_map(|it| it.strip_prefix(&path)?.strip_prefix(':'))?.trim_start().to_owned();
+        Some((
+            path,
+            if complaint.starts_with(|c: char| c.is_ascii_digit()) { format!("line {complaint}") } else { complaint },
+        ))
+    };
+    mutated.iter().filter_map(first).collect()
 }
 
 pub fn does_not_build(bench: &Bench, messages: &str) -> Error {
@@ -161,7 +178,7 @@ fn refuse_absolute_includes(bench: &Bench, unit: &Unit, mutated: &[BString]) -> 
 
 fn c_files(bench: &Bench, list: &PathList) -> Result<Vec<BString>> {
     let inputs = bench.make.inputs;
-    let files = list.files(&inputs.snapshot)?;
+    let files = list.files(bench.given)?;
     if let Some(other) = files.iter().find(|file| Language::of(file).is_none() && !is_header(file)) {
         return Err(list.origin().error(format!("{other} is not C or C++"), "mutmake reads their sources and headers"));
     }
@@ -175,18 +192,22 @@ fn parse(bench: &Bench, unit: &Unit, mutated: &[BString]) -> Result<Parsed> {
         unit.project_files.iter().map(|path| Ok((path.clone(), inputs.read(path)?))).collect::<Result<_>>()?;
     let wanted: Vec<BString> = mutated.iter().filter(|path| project.contains_key(*path)).cloned().collect();
     let recipe = Recipe::new("parse", 5).including(&bench.compiler.recipe).with("`sources`", &wanted);
-    let recipe = recipe.with(format!("the code of {}", unit.path), &unit.code);
+    let recipe = recipe.with(format!("the code of {}", unit.path), &(unit.code, &unit.command));
     let recipe =
         project.iter().fold(recipe, |recipe, (path, text)| recipe.with(path.to_string(), &Digest::of_bytes(text)));
     bench.make.task(Name::Survey(&stages::parse(&unit.path)), recipe, || {
         let value = syntax::parse_c(
             &inputs.frozen_path(b""),
             &unit.path,
-            &bench.subject.cflags,
+            &unit.command.flags_from_dir(&inputs.snapshot),
             &unit.dialect,
             &project,
             &wanted,
-        )?;
+        );
+        toolchain::libclang()?;
+        // The other files go on.
+        let gave_up = |error: Error| Parsed { files: Vec::new(), complaints: vec![format!("{}: {error}", unit.path)] };
+        let value = value.unwrap_or_else(gave_up);
         Ok(Made { value, accesses: vec![libclang_access()?], blobs: Vec::new() })
     })
 }

@@ -5,6 +5,8 @@ use crate::graph::Make;
 use crate::manifest::{Checker, Equivalence, Subject};
 use bstr::BString;
 
+pub const BUILD: &str = "run the project's own build";
+pub const CASES: &str = "list the cases";
 pub const MUTATE: &str = "mutate";
 pub const ORIGINAL: &str = "compile the original";
 pub const PROBES: &str = "compile the coverage probes";
@@ -44,6 +46,7 @@ pub fn declare(
     parsed: &[&BString],
     has_faults: bool,
 ) {
+    make.declare(Compiler::TASK, &Vec::from_iter((!subject.build.commands.is_empty()).then_some(BUILD)));
     let scans: Vec<String> = units.iter().map(scan).collect();
     scans.iter().for_each(|scan| make.declare(scan, &[Compiler::TASK]));
     parsed.iter().for_each(|unit| make.declare(&parse(unit), &[scan(unit)]));
@@ -56,6 +59,10 @@ pub fn declare(
     let mut last: Vec<String> = subject.suites.iter().map(|suite| test(&suite.name)).collect();
     if has_tests {
         make.declare(BASELINE, &built);
+    }
+    if subject.suites.iter().any(|suite| suite.framework().is_some()) {
+        make.declare(CASES, &[ORIGINAL]);
+        make.declare(BASELINE, &[CASES]);
     }
     last.iter().for_each(|test| make.declare(test, &[BASELINE, SINGLES]));
     for property in &subject.properties {

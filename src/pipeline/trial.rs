@@ -1,7 +1,8 @@
 //! Runs programs against one test and judges them, with the checks that keep a verdict honest.
 
-use super::baselines::{Entrant, Standing};
+use super::baselines::{Entrant, Standing, Switching};
 use super::bench::Bench;
+use super::edition::ANY_FUNCTION;
 use crate::compile::Control;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -29,7 +30,8 @@ pub fn plain(program: Digest, limits: Limits) -> Run {
 
 pub fn limits_of_original(subject: &Subject) -> Limits {
     let allowance = subject.allowance;
-    let refuse_memory = !subject.cflags.iter().chain(&subject.ldflags).any(|flag| flag.starts_with("-fsanitize="));
+    let refuse_memory =
+        !subject.flags().chain(subject.build.commands.iter().flatten()).any(|flag| flag.contains("-fsanitize="));
     let (memory_bytes, output_bytes) = (allowance.memory_bytes, allowance.output_bytes);
     Limits { cpu: allowance.timeout, blocked: allowance.timeout, memory_bytes, refuse_memory, output_bytes }
 }
@@ -76,18 +78,33 @@ impl<'a> Trial<'a> {
     /// A verdict for each run. The `witness` is the original, run among them: a test whose outcome
     /// drifts, with the time of day for one, would otherwise kill everything.
     pub fn judge(&mut self, runs: &[Run], witness: &Run) -> Result<Vec<Verdict>> {
+        let mut verdicts = self.judge_once(runs, witness)?;
+        for _ in 1..self.entrant.test.repeat {
+            let alive = runs.iter().zip(&mut verdicts).filter(|(_, verdict)| **verdict == Verdict::Survived);
+            let (again, verdicts): (Vec<Run>, Vec<&mut Verdict>) =
+                alive.map(|(run, verdict)| (run.clone(), verdict)).unzip();
+            verdicts.into_iter().zip(self.judge_once(&again, witness)?).for_each(|(verdict, new)| *verdict = new);
+        }
+        Ok(verdicts)
+    }
+
+    fn judge_once(&mut self, runs: &[Run], witness: &Run) -> Result<Vec<Verdict>> {
         let all: Vec<Run> = runs.chunks(WITNESS_EVERY).flat_map(|some| some.iter().chain([witness])).cloned().collect();
         let entrant = self.entrant;
         self.bench.study.process_runs.fetch_add(runs.len() as u64, Ordering::Relaxed);
         let judge = |outcome: &Outcome| entrant.test.oracle.judge(&entrant.standing.value.behaviour, outcome);
         let outcomes = self.outcomes(all, &[])?;
-        if let Some(switching) = &entrant.standing.value.switching {
-            for (run, outcome) in
-                runs.iter().zip(outcomes.chunks(WITNESS_EVERY + 1).flat_map(|some| &some[..some.len() - 1]))
-            {
-                let unusual =
-                    Control(&outcome.control).flags_set().filter(|it| switching.functions.binary_search(it).is_err());
-                self.detours.extend(unusual.map(|function| (Control(&run.control).slot(), function)));
+        for (run, outcome) in
+            runs.iter().zip(outcomes.chunks(WITNESS_EVERY + 1).flat_map(|some| &some[..some.len() - 1]))
+        {
+            let (slot, control) = (Control(&run.control).slot(), Control(&outcome.control));
+            match entrant.standing.value.switching.as_ref().filter(|_| control.attached()) {
+                Some(Switching { functions, .. }) => {
+                    let unusual = control.flags_set().filter(|it| functions.binary_search(it).is_err());
+                    self.detours.extend(unusual.map(|function| (slot, function)));
+                }
+                None if entrant.runs_the_program() => self.detours.push((slot, ANY_FUNCTION)),
+                None => {}
             }
         }
         let verdicts: Vec<Verdict> = outcomes.iter().map(judge).collect();

@@ -3,6 +3,7 @@
 //! Each worker talks to a *warden*: a copy of this executable that sets up a contained view of the
 //! inputs once, and then runs jobs in it.
 
+mod build;
 mod confine;
 mod control;
 mod filter;
@@ -11,6 +12,7 @@ mod jail;
 mod plan;
 mod processes;
 mod protocol;
+mod recorder;
 mod runner;
 mod scratch;
 mod sweep;
@@ -18,10 +20,11 @@ mod sys;
 mod tracer;
 mod warden;
 
+pub use build::{Build, Built, Change, Started};
 pub use confine::withheld;
 pub use helper::{ask_tool, serve_if_helper, thread_cpu_time, time_helper};
 pub use protocol::{
-    Access, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup, Sockets, Start,
+    Access, Bundle, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup, Sockets, Start,
 };
 pub use sweep::{End, Pass, Stay, Sweep, Swept, Treatment, Visit};
 pub use sys::shell_pattern_matches;
@@ -67,6 +70,18 @@ pub fn machine_memory() -> u64 {
 /// Where a job finds the program of its run.
 pub fn program_path(name: &str) -> String {
     format!("{ROOT_MARK}/bin/{name}")
+}
+
+/// A path of the tree, as a job names it from anywhere.
+pub fn tree_path(path: &[u8]) -> BString {
+    [ROOT_MARK.as_bytes(), b"/subject/", path].concat().into()
+}
+
+/// The path of the tree that is meant by one from [`tree_path`], or by an absolute one of a run in namespaces.
+pub fn path_in_tree(absolute: &[u8]) -> Option<BString> {
+    let rest = absolute.strip_prefix(ROOT_MARK.as_bytes()).or_else(|| absolute.strip_prefix(jail::ROOT.as_bytes()))?;
+    let plain = crate::paths::normalised(rest);
+    (plain == "subject").then(BString::default).or_else(|| Some(plain.strip_prefix(b"subject/")?.into()))
 }
 
 /// A path in a job's temporary folder.
@@ -117,7 +132,12 @@ impl Sandbox {
         self.ask(&Request::Sweep(sweep))
     }
 
-    fn ask<T: DeserializeOwned>(&self, request: &Request<&Job, &Sweep>) -> Result<T> {
+    /// Nothing if the kernel cannot show what a build does.
+    pub fn build(&self, build: &Build) -> Result<Option<Built>> {
+        self.ask(&Request::Build(build))
+    }
+
+    fn ask<T: DeserializeOwned>(&self, request: &Request<&Job, &Sweep, &Build>) -> Result<T> {
         check_interrupt()?;
         let idle = self.idle.lock().unwrap().pop();
         let warden = idle.map_or_else(|| self.start_warden(), Ok)?;

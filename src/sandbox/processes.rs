@@ -19,6 +19,7 @@ struct Process {
     parent: i32,
     state: u8,
     threads: u64,
+    birth: u64,
     cpu_ticks: u64,
     resident_pages: u64,
 }
@@ -36,6 +37,7 @@ impl Process {
             parent: field(4)? as i32,
             state: *fields.first()?.as_bytes().first()?,
             threads: field(20)?,
+            birth: field(22)?,
             cpu_ticks: (14..=17).map(field).sum::<Option<u64>>()?,
             resident_pages: field(24)?,
         })
@@ -54,6 +56,16 @@ impl Process {
         self.is_busy()
             || self.threads > 1 && Process::all_in(&format!("/proc/{}/task", self.pid)).any(|thread| thread.is_busy())
     }
+}
+
+/// A process and its forebears, each by its id and its time of birth.
+pub fn lineage(pid: u32) -> impl Iterator<Item = (i32, u64)> {
+    let (mut next, mut is_over) = (pid as i32, false);
+    std::iter::from_fn(move || {
+        let process = Process::read(Path::new(&format!("/proc/{next}"))).filter(|_| !is_over)?;
+        (next, is_over) = (process.parent, process.parent <= 1);
+        Some((process.pid, process.birth))
+    })
 }
 
 fn descendants() -> Vec<Process> {

@@ -43,9 +43,10 @@ pub struct Means {
 
 /// Every later message. The sender borrows what the warden then owns.
 #[derive(Serialize, Deserialize)]
-pub enum Request<J, S> {
+pub enum Request<J, S, B> {
     Job(J),
     Sweep(S),
+    Build(B),
 }
 
 /// One command, run once or many times.
@@ -77,8 +78,22 @@ pub struct Launch {
     pub program_name: String,
 }
 
+/// Several programs and libraries that go together, each with the path at which a run finds it.
+#[derive(Serialize, Deserialize)]
+pub struct Bundle(pub Vec<(BString, Digest)>);
+
+impl Bundle {
+    /// No executable starts like this.
+    pub const MARK: &[u8] = b"mutmake bundle\n";
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        [Bundle::MARK, &encode(self)].concat()
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Run {
+    /// Of an executable, or of a [`Bundle`].
     pub program: Option<Digest>,
     /// The bytes of the control file, which the run may map and change.
     pub control: Vec<u8>,
@@ -177,6 +192,8 @@ pub enum Depth {
     Listing,
     /// Everything below a folder.
     Subtree,
+    /// Only whether the path names nothing, a folder or a file.
+    Presence,
 }
 
 /// Something that a run opened or looked for.

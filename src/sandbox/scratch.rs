@@ -1,10 +1,11 @@
 //! The folders that a run may write to, and how they are put back afterwards.
 
+use super::build::Change;
 use super::jail::{self, Jail};
 use super::protocol::{Access, Depth, Place, ROOT_MARK};
 use crate::digest::Digest;
-use crate::paths::as_path;
-use bstr::{BStr, ByteSlice};
+use crate::paths::{as_path, bytes_of};
+use bstr::{BStr, BString, ByteSlice};
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata, Permissions};
 use std::io;
@@ -95,6 +96,62 @@ impl Scratch {
             Kind::Overlay(jail) => jail.behind("root/bin"),
             Kind::Copy { .. } => self.root.join("bin"),
         }
+    }
+
+    /// Removes all that was installed.
+    pub fn clear_programs(&mut self) -> io::Result<()> {
+        if let Kind::Overlay(jail) = &mut self.kind {
+            jail.uncover()?;
+        }
+        empty_folder(&self.bin(), &[])
+    }
+
+    /// Shows a file in place of one of the tree.
+    pub fn cover(&mut self, path: PathBuf, file: PathBuf) -> io::Result<()> {
+        match &mut self.kind {
+            Kind::Overlay(jail) => jail.cover(path, file),
+            Kind::Copy { .. } => Err(io::Error::other("a project's own build needs user namespaces")),
+        }
+    }
+
+    pub fn has_covers(&self) -> bool {
+        matches!(&self.kind, Kind::Overlay(jail) if !jail.covers.is_empty())
+    }
+
+    pub fn is_covered(&self, path: &Path) -> bool {
+        let Kind::Overlay(jail) = &self.kind else { return false };
+        let real = (self.has_covers() && without_dots(path).starts_with(&self.tree)).then(|| path.canonicalize());
+        real.is_some_and(|real| real.is_ok_and(|real| jail.covers.iter().any(|(covered, _)| *covered == real)))
+    }
+
+    /// Whether writing there would change the machine, if it were not stopped.
+    pub fn is_off_limits(&self, path: &Path) -> bool {
+        let path = without_dots(path);
+        let is_beside_the_tree = path.starts_with(&self.root)
+            && [&self.tree, &self.root.join("tmp")].iter().all(|allowed| !path.starts_with(allowed));
+        is_beside_the_tree || self.is_on_host(&path)
+    }
+
+    /// How the tree differs from the frozen one.
+    pub fn changes(&self) -> io::Result<Vec<(BString, Change)>> {
+        let gone = paths_below(Path::new(".")).filter(|(path, _)| fs::symlink_metadata(self.tree.join(path)).is_err());
+        let mut changes = Vec::from_iter(gone.map(|(path, _)| (bytes_of(path), Change::Removed)));
+        for path in self.touched() {
+            let (real, name) = (self.tree.join(&path), bytes_of(&path));
+            let change = match Content::at(&real)? {
+                Content::Absent | Content::Special => continue,
+                Content::Folder => Change::Folder,
+                Content::Link(target) => Change::Link(target.into()),
+                Content::File(_) => {
+                    Change::File { content: fs::read(&real)?.into(), executable: real.metadata()?.mode() & 0o100 != 0 }
+                }
+            };
+            let mode = |path: &Path| fs::symlink_metadata(path).ok().map(|it| it.mode());
+            if mode(&real) != mode(&path) || Content::at(&real)? != Content::at(&path)? {
+                changes.push((name, change));
+            }
+        }
+        Ok(changes)
     }
 
     /// A job's word with the sandbox's folder filled in.

@@ -3,7 +3,9 @@
 use super::control::STREAM_NAME;
 use super::filter::{self, Effect, NATIVE_ARCH, PathArgument};
 use super::protocol::Depth;
+use super::recorder::Recorder;
 use super::sys;
+use bstr::BString;
 use libc::{seccomp_notif, seccomp_notif_resp};
 use rustix::process::Pid;
 use std::collections::HashSet;
@@ -22,6 +24,8 @@ pub struct Trace {
     pub may_have_written: bool,
     /// Something happened that the paths do not show.
     pub incomplete: bool,
+    /// Is told of them too, during a project's own build.
+    pub recorder: Option<Recorder>,
     random_draws: u64,
 }
 
@@ -46,6 +50,11 @@ impl Tracer {
             }
         })?;
         Ok(Tracer { trace, thread: told.recv().map_err(io::Error::other)? })
+    }
+
+    /// Until the next [`Tracer::take`].
+    pub fn record_commands(&self) {
+        self.trace.lock().unwrap().recorder = Some(Recorder::default());
     }
 
     /// All since the last call.
@@ -99,6 +108,15 @@ impl Listener {
             if effect == Effect::Alter && !self.may_alter(&path) {
                 return finish(0, -libc::EPERM);
             }
+            if let Some(recorder) = &mut trace.recorder {
+                if effect == Effect::Execute {
+                    let words = args[argument.text.unwrap_or_default() + 1];
+                    recorder.note_start(call.pid, &path, read_strings(call.pid, words));
+                    interpreters(call.pid, &path).for_each(|path| recorder.note(call.pid, path, effect, 0));
+                }
+                let flags = if let Effect::Open(flags) = effect { args[flags] as i32 } else { 0 };
+                recorder.note(call.pid, path.clone(), effect, flags);
+            }
             if effect == Effect::Execute {
                 self.just_executed.insert(call.pid);
                 trace.paths.extend(interpreters(call.pid, &path).map(|path| (path.into(), Depth::Lookup)));
@@ -138,7 +156,7 @@ fn named_path(call: &seccomp_notif, argument: &PathArgument) -> io::Result<PathB
     let args = call.data.args;
     let text = match argument.text.map(|index| args[index]) {
         None | Some(0) => PathBuf::new(),
-        Some(address) => read_string(call.pid, address)?.into(),
+        Some(address) => read_string(call.pid, address, libc::PATH_MAX as usize)?.into(),
     };
     if text.is_absolute() {
         return Ok(text);
@@ -174,11 +192,23 @@ fn own_stream(pid: u32, path: &Path) -> Option<fs::File> {
     is_stream.then(|| fs::File::options().append(true).open(link))?.ok()
 }
 
-fn read_string(pid: u32, address: u64) -> io::Result<OsString> {
+/// A list such as `argv`, as far as it can be read.
+fn read_strings(pid: u32, list: u64) -> Vec<BString> {
+    const MOST_BYTES: usize = 128 << 10;
+    let string = |index: u64| {
+        let mut pointer = [0; 8];
+        sys::read_memory(pid, list.wrapping_add(8 * index), &mut pointer).ok()?;
+        let address = Some(u64::from_ne_bytes(pointer)).filter(|&address| address != 0)?;
+        Some(read_string(pid, address, MOST_BYTES).ok()?.into_vec().into())
+    };
+    (0..).map_while(string).collect()
+}
+
+fn read_string(pid: u32, address: u64, most_bytes: usize) -> io::Result<OsString> {
     // Aligned pieces never straddle the end of a mapping.
     const PIECE: u64 = 256;
     let mut text = Vec::new();
-    while text.len() < libc::PATH_MAX as usize {
+    while text.len() < most_bytes {
         let next = address.wrapping_add(text.len() as u64);
         let piece = &mut [0; PIECE as usize][..(PIECE - next % PIECE) as usize];
         sys::read_memory(pid, next, piece)?;

@@ -1,5 +1,6 @@
 //! The life of a warden process: set up once, then run jobs until mutmake hangs up.
 
+use super::build::Build;
 use super::confine::withheld;
 use super::jail::{self, Jail};
 use super::protocol::{Job, Request, Setup, receive, send};
@@ -44,8 +45,9 @@ fn serve(in_namespaces: bool) -> io::Result<()> {
     send(&socket, &Ok::<_, String>(runner.means()))?;
     let failed = |error| format!("the sandbox failed: {error}");
     loop {
-        match receive::<Request<Job, Sweep>>(&socket)? {
+        match receive::<Request<Job, Sweep, Build>>(&socket)? {
             Request::Job(job) => send(&socket, &runner.run(&job).map_err(failed))?,
+            Request::Build(build) => send(&socket, &runner.build(&build).map_err(failed))?,
             Request::Sweep(sweep) => send(&socket, &runner.sweep(&sweep).map_err(failed))?,
         }
     }

@@ -37,6 +37,12 @@ impl<'a> Inputs<'a> {
         Inputs { store, snapshot, frozen, started: SystemTime::now(), states: RwLock::default() }
     }
 
+    /// Another tree, such as what a build has made of this one. What is known of the machine stays.
+    pub fn followed_by(&self, snapshot: Snapshot, frozen: PathBuf) -> Inputs<'a> {
+        let states = self.host_reads().into_iter().map(|read| (read.access, read.state)).collect();
+        Inputs { store: self.store, snapshot, frozen, started: self.started, states: RwLock::new(states) }
+    }
+
     /// Where a path given from the subject's `dir` is in the frozen copy.
     pub fn frozen_path(&self, path: &[u8]) -> PathBuf {
         self.frozen.join(as_path(&self.snapshot.in_dir(path)))
@@ -109,6 +115,7 @@ impl Store {
     fn host_state(&self, path: &Path, depth: Depth) -> Digest {
         match fs::metadata(path) {
             Err(_) => Digest::of("missing"),
+            Ok(it) if depth == Depth::Presence => Digest::of(&(it.is_dir(), it.permissions().mode() & 0o100)),
             Ok(it) if it.is_file() => {
                 Digest::of(&(self.stamps.digest(path, &it).ok(), it.permissions().mode() & 0o100))
             }

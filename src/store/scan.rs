@@ -19,6 +19,7 @@ use walkdir::WalkDir;
 /// Marks a folder as results that mutmake wrote.
 pub const RESULTS_MARKER: &str = ".mutmake-results";
 const NEVER_INPUTS: [&str; 3] = [".git", ".mutmake", "mutmake.lock"];
+const CMAKE_CACHE: &str = "CMakeCache.txt";
 /// The mtime of every frozen file, since the real ones are in no key: 1 January 2000.
 const FROZEN_AT: Duration = Duration::from_secs(946_684_800);
 
@@ -30,6 +31,8 @@ pub struct Selection {
     pub dir: BString,
     pub globs: Globs,
     pub excluded: Vec<PathBuf>,
+    /// Whether to leave out what CMake has configured, which names the user's tree by absolute paths.
+    pub without_configurations: bool,
 }
 
 struct Walk<'a> {
@@ -72,6 +75,14 @@ impl Walk<'_> {
     }
 
     fn is_never_input(&self, path: &Path, is_folder: bool) -> bool {
+        let is_configuration = || {
+            path.ends_with(CMAKE_CACHE)
+                || is_folder && (path.ends_with("CMakeFiles") || path.join(CMAKE_CACHE).exists())
+        };
+        let is_apart = !self.selection.top.join(as_path(&self.selection.dir)).starts_with(path);
+        if self.selection.without_configurations && is_apart && is_configuration() {
+            return true;
+        }
         // A compiler would take a precompiled header in place of the mutated one.
         path.extension().is_some_and(|extension| extension == "gch")
             || path.file_name().is_some_and(|name| NEVER_INPUTS.iter().any(|never| name == *never))
@@ -141,9 +152,9 @@ impl Store {
         Ok(walk.snapshot)
     }
 
-    /// Brings the frozen copy `name` in line with the tree at `top`. A file that has changed since
-    /// the snapshot is taken as it is now, and the snapshot is corrected: the two always agree.
-    pub fn freeze(&self, name: &str, top: &Path, snapshot: &mut Snapshot) -> Result<PathBuf> {
+    /// Brings the frozen copy `name` in line with a tree, whose files are at their `origin`. A file that has changed
+    /// since the snapshot is taken as it is now, and the snapshot is corrected: the two always agree.
+    pub fn freeze(&self, name: &str, origin: impl Fn(&BString) -> PathBuf, snapshot: &mut Snapshot) -> Result<PathBuf> {
         let frozen = self.root.join("trees").join(name);
         fs::create_dir_all(&frozen).doing(|| self.writing())?;
         let mut missing = snapshot.entries.clone();
@@ -162,9 +173,7 @@ impl Store {
         }
         for (path, mut entry) in missing {
             crate::sandbox::check_interrupt()?;
-            match make_copy(&top.join(as_path(&path)), &frozen.join(as_path(&path)), &mut entry)
-                .doing(|| self.writing())?
-            {
+            match make_copy(&origin(&path), &frozen.join(as_path(&path)), &mut entry).doing(|| self.writing())? {
                 true => snapshot.entries.insert(path, entry),
                 false => snapshot.entries.remove(&path),
             };

@@ -5,10 +5,10 @@ use crate::digest::Digest;
 use crate::paths::{components, join, normalised, relative, split};
 use crate::sandbox::Depth;
 use bstr::BString;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Entry {
     Folder,
     File { digest: Digest, executable: bool },
@@ -65,6 +65,9 @@ impl Snapshot {
         let mut links = Vec::new();
         let found = self.resolve(path, &mut links);
         let inside: Vec<(&[u8], Option<&Entry>)> = match (&found, depth) {
+            (Found::Entry(real, Entry::File { executable, .. }), Depth::Presence) => {
+                return Digest::of(&(links, real, executable));
+            }
             (Found::Entry(real, Entry::Folder), Depth::Listing) => {
                 let kind = |entry| matches!(entry, &Entry::Folder).then_some(entry);
                 self.children(real).map(|(name, entry)| (name, kind(entry))).collect()
@@ -75,6 +78,18 @@ impl Snapshot {
             _ => Vec::new(),
         };
         Digest::of(&(links, &found, inside))
+    }
+
+    /// With some paths changed, or removed.
+    pub fn changed(&self, changes: &[(BString, Option<Entry>)]) -> Snapshot {
+        let mut changed = self.clone();
+        for (path, entry) in changes {
+            match entry {
+                Some(entry) => changed.entries.insert(path.clone(), entry.clone()),
+                None => changed.entries.remove(path),
+            };
+        }
+        changed
     }
 
     /// Everything under a real folder, with paths from there.

@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::manifest::{PathList, Subject, Suite, SuiteKind};
 use crate::paths::{bytes_of, normalised, relative};
 use crate::store::Inputs;
-use crate::{sandbox, text, toolchain};
+use crate::{text, toolchain};
 use bstr::{BString, ByteSlice};
 use std::path::PathBuf;
 
@@ -34,16 +34,17 @@ pub fn tool(subject: &Subject, suite: &Suite) -> Result<Option<PathBuf>> {
 pub fn tests(
     subject: &Subject,
     suite: &Suite,
+    program: Option<&BString>,
     words: &[String],
     cases: Option<&PathList>,
     inputs: &Inputs,
 ) -> Result<Vec<Test>> {
     let tool = tool(subject, suite)?;
-    let program = sandbox::program_path(&subject.name);
+    let (is_known, program) = (program.is_some(), program.map(ToString::to_string).unwrap_or_default());
     let mut env = environment(suite, tool.as_deref());
     env.values_mut().for_each(|value| *value = value.replace("{program}", &program));
-    env.insert("MUTMAKE_PROGRAM".into(), program.clone());
-    let base = launch(subject, suite, env, inputs);
+    env.extend(is_known.then(|| ("MUTMAKE_PROGRAM".into(), program.clone())));
+    let base = launch(subject, suite, &program.as_str().into(), env, inputs);
     let test = |case: Option<&BString>| {
         let from_cwd = case.map_or_else(BString::default, |case| {
             relative(&normalised(&base.cwd), &normalised(&inputs.snapshot.in_dir(case)))

@@ -1,6 +1,8 @@
 //! Finds the tests of a suite, and judges their runs.
 
 mod command;
+pub mod ctest;
+pub mod framework;
 mod oracle;
 mod universe;
 mod words;
@@ -10,12 +12,15 @@ pub use oracle::{Behaviour, Oracle};
 use crate::bounds::TESTS;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::manifest::{Compared, Subject, Suite, SuiteKind, hint};
+use crate::manifest::{Compared, Framework, PathList, Subject, Suite, SuiteKind, hint};
+use crate::paths::split;
 use crate::sandbox::{self, Job, Launch, Run};
-use crate::store::Inputs;
+use crate::store::{Inputs, Snapshot};
 use crate::toolchain;
+use crate::wording::some_of;
+use bstr::BString;
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -30,6 +35,11 @@ pub struct Test {
     pub launch: Launch,
     pub oracle: Oracle,
     pub network: bool,
+    pub repeat: u32,
+    /// The one that it is known to run, by its path in a job.
+    pub program: Option<BString>,
+    /// Its name to its framework.
+    pub case: Option<String>,
 }
 
 impl Test {
@@ -38,16 +48,19 @@ impl Test {
             id: format!("{}/{name}", suite.name),
             suite: suite.name.clone(),
             definition: Digest::of(&(written, &suite.cwd, &suite.env, &oracle)),
-            key: Digest::of(&(&launch, &oracle, suite.network)),
+            key: Digest::of(&(&launch, &oracle, suite.network, suite.repeat)),
             launch,
             oracle,
             network: suite.network,
+            repeat: suite.repeat,
+            program: None,
+            case: None,
         }
     }
 
     /// Whether its process is the program itself, which can then be forked and not started.
     pub fn starts_the_program(&self) -> bool {
-        self.launch.executable == sandbox::program_path(&self.launch.program_name)
+        self.program.as_ref() == Some(&self.launch.executable)
     }
 
     pub fn job(&self, runs: Vec<Run>) -> Job {
@@ -55,7 +68,8 @@ impl Test {
     }
 }
 
-pub fn find_tests(subject: &Subject, inputs: &Inputs) -> Result<Vec<Test>> {
+/// Those that can be found without running anything. `built` are the programs of the project's own build.
+pub fn find_tests(subject: &Subject, inputs: &Inputs, built: &[&BString]) -> Result<Vec<Test>> {
     let mut tests = Vec::new();
     for suite in &subject.suites {
         if !inputs.snapshot.is_folder(&inputs.snapshot.in_dir(&suite.cwd)) {
@@ -66,18 +80,70 @@ pub fn find_tests(subject: &Subject, inputs: &Inputs) -> Result<Vec<Test>> {
                 .key("cwd")
                 .error(format!("`{}` is not a folder among the inputs", suite.cwd), help));
         }
-        tests.extend(match &suite.kind {
-            SuiteKind::Universe { file, compare } => universe::tests(subject, suite, file, compare, inputs)?,
-            SuiteKind::Command { words, cases } => command::tests(subject, suite, words, cases.as_ref(), inputs)?,
-        });
+        let program = || the_program(subject, suite, inputs, built);
+        let (program, own) = match &suite.kind {
+            SuiteKind::Universe { file, compare } => {
+                (Some(program()?), universe::tests(subject, suite, &program()?, file, compare, inputs)?)
+            }
+            SuiteKind::Command { words, cases } => {
+                // A script may find the programs of the project's own build by itself.
+                let is_named = suite.program.is_some()
+                    || words.iter().chain(suite.env.values()).any(|it| it.contains("{program}"));
+                let program = if is_named { Some(program()?) } else { program().ok() };
+                let own = command::tests(subject, suite, program.as_ref(), words, cases.as_ref(), inputs)?;
+                (program, own)
+            }
+            SuiteKind::Framework { .. } => continue,
+        };
+        tests.extend(own.into_iter().map(|test| Test { program: program.clone(), ..test }));
         TESTS.check(tests.len() as u64, format_args!("the subject `{}`", subject.name))?;
     }
     Ok(tests)
 }
 
+/// Those of the project's own build that a suite's `program` names, by their paths in a job.
+pub fn named_programs(globs: &PathList, inputs: &Inputs, built: &[&BString]) -> Result<Vec<BString>> {
+    let snapshot = &inputs.snapshot;
+    let made = || format!("it makes {}", some_of(&Vec::from_iter(built.iter().map(|it| shown_program(it, snapshot)))));
+    let real = |path: &BString| Some(sandbox::tree_path(&snapshot.find(&snapshot.in_dir(path))?.0));
+    let found: BTreeSet<BString> = globs.files(snapshot).unwrap_or_default().iter().filter_map(real).collect();
+    let programs = Vec::from_iter(found.into_iter().filter(|path| built.contains(&path)));
+    if programs.is_empty() {
+        Err(globs.origin().error("the build makes no such program", made()))
+    } else {
+        Ok(programs)
+    }
+}
+
+/// A path in a job, as the user knows it.
+pub fn shown_program(path: &BString, snapshot: &Snapshot) -> BString {
+    sandbox::path_in_tree(path).map_or_else(|| split(path).1.into(), |path| snapshot.shown(&path))
+}
+
+/// Of a universe or a command.
+fn the_program(subject: &Subject, suite: &Suite, inputs: &Inputs, built: &[&BString]) -> Result<BString> {
+    let programs = match &suite.program {
+        _ if subject.build.commands.is_empty() => vec![sandbox::program_path(&subject.name).into()],
+        Some(globs) => named_programs(globs, inputs, built)?,
+        None => built.iter().map(|&path| path.clone()).collect(),
+    };
+    let namesake = programs.iter().find(|path| split(path).1 == subject.name.as_bytes() && suite.program.is_none());
+    namesake.or(programs.first().filter(|_| programs.len() == 1)).cloned().ok_or_else(|| {
+        let shown = Vec::from_iter(programs.iter().map(|it| shown_program(it, &inputs.snapshot)));
+        let help = if shown.is_empty() {
+            "the build makes none".into()
+        } else {
+            format!("name one in `program`: {}", some_of(&shown))
+        };
+        suite.origin.key("program").error("it is not clear which program the suite tests", help)
+    })
+}
+
 /// The programs of this machine that a subject's suites start.
 pub fn tools(subject: &Subject) -> impl Iterator<Item = Result<PathBuf>> {
-    subject.suites.iter().filter_map(|suite| command::tool(subject, suite).transpose())
+    let ctest =
+        subject.suites.iter().filter(|suite| suite.framework() == Some(Framework::Ctest)).map(|_| ctest::tool(subject));
+    subject.suites.iter().filter_map(|suite| command::tool(subject, suite).transpose()).chain(ctest)
 }
 
 /// The small fixed environment, and the suite's own.
@@ -86,11 +152,17 @@ fn environment(suite: &Suite, tool: Option<&Path>) -> BTreeMap<String, String> {
     fixed.map(|(name, value)| (name.to_owned(), value)).into_iter().chain(suite.env.clone()).collect()
 }
 
-/// A launch of the subject's program, with no arguments yet.
-fn launch(subject: &Subject, suite: &Suite, env: BTreeMap<String, String>, inputs: &Inputs) -> Launch {
+/// With no arguments yet.
+fn launch(
+    subject: &Subject,
+    suite: &Suite,
+    program: &BString,
+    env: BTreeMap<String, String>,
+    inputs: &Inputs,
+) -> Launch {
     Launch {
-        executable: sandbox::program_path(&subject.name).into(),
-        args: Vec::new(),
+        executable: program.clone(),
+        args: vec![program.clone()],
         env: env.into_iter().collect(),
         cwd: inputs.snapshot.in_dir(&suite.cwd),
         stdin: None,

@@ -16,6 +16,7 @@ use std::collections::BTreeSet;
 pub fn tests(
     subject: &Subject,
     suite: &Suite,
+    program: &BString,
     file: &BString,
     compare: &BTreeSet<Compared>,
     inputs: &Inputs,
@@ -27,7 +28,7 @@ pub fn tests(
     UNIVERSE_BYTES.check(inputs.size(file), file)?;
     let content = text::plain_bytes(&inputs.read(file)?);
     let mut env = environment(suite, None);
-    let base = launch(subject, suite, env.clone(), inputs);
+    let base = launch(subject, suite, program, env.clone(), inputs);
     // The sandbox sets these two itself.
     for name in ["HOME", "TMPDIR"] {
         env.entry(name.to_owned()).or_insert_with(|| temporary_path("").to_string().trim_end_matches('/').to_owned());

@@ -7,7 +7,6 @@ mod operators;
 pub mod outline;
 mod tree;
 
-pub use clang::bodies;
 pub use clang::{Dialect, Parsed, outline_c, parse_c, preprocessor_flags};
 pub use flow::Flow;
 pub use operators::{BinaryOp, Precedence, UnaryOp};

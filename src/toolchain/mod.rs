@@ -11,7 +11,8 @@ use std::sync::{Arc, OnceLock};
 const STANDARD_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 /// The variables of the user's environment that reach a compiler, and so its keys.
-const COMPILER_VARIABLES: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"];
+const COMPILER_VARIABLES: [&str; 5] =
+    ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"];
 
 /// Looks for a bare name on the user's `PATH`, and takes any other as a path from `dir`.
 pub fn find_program(name: &str, dir: &Path) -> Option<PathBuf> {
@@ -83,7 +84,8 @@ pub fn install_command(tool: &str) -> String {
     let present = managers.iter().find(|(manager, ..)| Path::new("/usr/bin").join(manager).exists());
     let (_, install, gcc, libclang) = present.unwrap_or(&managers[0]);
     let package = match tool {
-        "cc" | "gcc" => gcc,
+        "cc" | "gcc" | "c++" | "g++" => gcc,
+        "ctest" => "cmake",
         "libclang" => libclang,
         "frama-c" if install.contains("apt") => "frama-c-base why3 cvc4",
         other => other,

@@ -1,5 +1,7 @@
 //! The C that is linked into instrumented programs.
 
+use crate::manifest::Framework;
+
 /// Files by their names in a build's temporary folder. The first is compiled.
 pub type Runtime<'a> = &'a [(&'a str, &'a str)];
 
@@ -30,3 +32,15 @@ pub const RESIDENT: Runtime = files!(
     "resident/watch.h",
     "server.h"
 );
+
+/// What lists and picks a framework's cases, and the linker's flag that puts it in between.
+pub fn picker(framework: Framework) -> Option<(Runtime<'static>, &'static str)> {
+    match framework {
+        Framework::Cmocka => Some((files!("cmocka.c", "cases.h"), "-Wl,--wrap=_cmocka_run_group_tests")),
+        Framework::Unity => Some((
+            files!("unity.c", "cases.h"),
+            "-Wl,--wrap=UnityDefaultTestRun,--wrap=UnityTestRunner,--wrap=setUp,--wrap=tearDown",
+        )),
+        _ => None,
+    }
+}

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::manifest::{Checker, Property, Subject};
 use crate::model::{Answer, Counterexample};
 use crate::pipeline::bench::Bench;
-use crate::pipeline::programs::Programs;
+use crate::pipeline::fleet::Fleet;
 use crate::pipeline::sources::Sources;
 use crate::pipeline::{Study, baselines};
 use serde::Serialize;
@@ -39,16 +39,17 @@ fn check(bench: &Bench, properties: &[&Property]) -> Result<Checkup> {
     let sources = Sources::read(bench)?;
     let grounds = Grounds::lay(bench, &sources, properties)?;
     let watches = properties.iter().any(|property| matches!(property.checker, Checker::Monitor));
-    let tests = if watches { bench.find_tests()? } else { Vec::new() };
-    let programs = watches.then(|| Programs::for_the_original(bench, &sources)).transpose()?;
-    let entrants = programs.as_ref().map(|programs| baselines::establish(bench, programs, &tests)).transpose()?;
-    let entrants = entrants.map(|(entrants, _)| entrants).unwrap_or_default();
+    let fleet = watches.then(|| Fleet::new(bench, &sources)).transpose()?;
+    let tests = fleet.as_ref().map_or(Ok(Vec::new()), |fleet| bench.with_cases(fleet, bench.find_tests()?))?;
+    let programs = fleet.as_ref().map(|fleet| fleet.whole(bench)).transpose()?;
+    let entrants = fleet.as_ref().map(|fleet| baselines::establish(bench, fleet, &tests, &mut Default::default()));
+    let entrants = entrants.transpose()?.map(|(entrants, _)| entrants).unwrap_or_default();
     let verifier = Verifier {
         bench,
         sources: &sources,
         grounds: &grounds,
         instrumenter: &Instrumenter::new(&sources.files, &sources.catalogue.rows),
-        programs: programs.as_ref(),
+        programs,
         tests: baselines::passing(&tests, &entrants),
         faults: Vec::new(),
         plain: false,

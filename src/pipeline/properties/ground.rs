@@ -1,7 +1,7 @@
 //! The units that a property is checked on, with their outlines: the subject's, and perhaps a harness.
 
 use super::{budget_of, claim_of};
-use crate::compile::{Unit, Variant};
+use crate::compile::{Command, Unit, Variant};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::graph::{Made, Name, Recipe};
@@ -68,16 +68,20 @@ impl<'a> Grounds<'a> {
 impl<'a> Ground<'a> {
     fn lay(bench: &'a Bench<'a>, sources: &Sources, property: &Property) -> Result<Ground<'a>> {
         let (harness, flags) = kind_of(property);
-        let scan = |path: &BString| {
-            bench.compiler.scan_with(Name::Glance(stages::OUTLINES), path, &[], flags)?.map_err(|messages| {
-                Error::Setup(format!("{path} does not compile for the property {}:\n{messages}", property.id()))
+        let scan = |command: &Command| {
+            bench.compiler.scan_with(Name::Glance(stages::OUTLINES), command, &[], flags)?.map_err(|messages| {
+                Error::Setup(format!(
+                    "{} does not compile for the property {}:\n{messages}",
+                    command.source,
+                    property.id()
+                ))
             })
         };
-        let rescan = |unit: &Unit| if flags.is_empty() { Ok(unit.clone()) } else { scan(&unit.path) };
+        let rescan = |unit: &Unit| if flags.is_empty() { Ok(unit.clone()) } else { scan(&unit.command) };
         let mut units: Vec<Unit> = sources.builder.units.par_iter().map(rescan).collect::<Result<_>>()?;
         if let Some(harness) = &harness {
             // A harness includes a .c file to get at its static functions.
-            let harness = scan(harness)?;
+            let harness = scan(&bench.compiler.command(harness, &[])?)?;
             units.retain(|unit| !harness.project_files.contains(&unit.path));
             units.push(harness);
         }
@@ -174,8 +178,15 @@ impl<'a> Ground<'a> {
             let Made { value, mut accesses, blobs } =
                 self.bench.compiler.preprocess(unit, variant, &self.flags_of(unit))?;
             accesses.push(libclang_access()?);
-            let read =
-                |text| outline_c(&unit.path.to_string(), text, &self.bench.subject.cflags, &unit.dialect).map(Arc::new);
+            let read = |text| {
+                outline_c(
+                    &unit.path.to_string(),
+                    text,
+                    &unit.command.flags_from_dir(&self.bench.make.inputs.snapshot),
+                    &unit.dialect,
+                )
+                .map(Arc::new)
+            };
             let value = match value {
                 Ok(text) => Ok(read(text)?),
                 Err(messages) => Err(messages),

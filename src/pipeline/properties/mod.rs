@@ -127,7 +127,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn schemata(&self) -> Variant {
-        let rows = self.programs.and_then(|it| it.schemata.as_ref()).into_iter().flat_map(|it| it.rows.ones());
+        let rows = self.programs.and_then(|it| it.schemata()).into_iter().flat_map(|it| it.rows.ones());
         self.instrumenter.schemata(&Vec::from_iter(rows), Form::Simple)
     }
 }

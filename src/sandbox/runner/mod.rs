@@ -1,5 +1,7 @@
 //! Carries out a job's runs, each in a fresh process or forked from a waiting program.
 
+mod build;
+mod install;
 mod resident;
 
 use super::confine::Spawner;
@@ -9,8 +11,8 @@ use super::protocol::{
     Access, Ending, Job, Launch, Limits, Means, Outcome, Output, Place, Report, Run, Sockets, Start,
 };
 use super::scratch::Scratch;
+use super::sys;
 use super::tracer::{Trace, Tracer};
-use super::{jail, sys};
 use crate::digest::Digest;
 use crate::paths::{as_path, bytes_of};
 use bstr::ByteSlice;
@@ -19,7 +21,6 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
@@ -89,8 +90,7 @@ impl<'a> Runner<'a> {
         self.control.append(&job.appendix)?;
         let outcomes = job.runs.iter().map(|run| self.run_once(job, run, &mut seen)).collect::<io::Result<_>>();
         self.end_processes();
-        let bin = self.scratch.root.join("bin");
-        let used_program = seen.incomplete || seen.paths.iter().any(|(path, _)| Path::new(path).starts_with(&bin));
+        let used_program = seen.incomplete || seen.paths.iter().any(|(path, _)| self.is_installed(Path::new(path)));
         Ok(Report { outcomes: outcomes?, accesses: self.accesses(seen, Some(&job.launch)), used_program })
     }
 
@@ -109,6 +109,9 @@ impl<'a> Runner<'a> {
     fn run_once(&mut self, job: &Job, run: &Run, seen: &mut Trace) -> io::Result<Outcome> {
         if let Some(program) = run.program {
             self.install(&job.launch.program_name, program)?;
+        } else if self.scratch.has_covers() {
+            self.installed = None;
+            self.scratch.clear_programs()?;
         }
         for (path, bytes) in &job.placed {
             let path = self.in_tree(path);
@@ -151,21 +154,6 @@ impl<'a> Runner<'a> {
         seen.may_have_written |= trace.as_ref().is_some_and(|trace| trace.may_have_written);
         seen.paths.extend(trace.into_iter().flat_map(|trace| trace.paths));
         Ok((self.stdout.take(job.keep_output)?, self.stderr.take(job.keep_output)?, files))
-    }
-
-    /// Every program gets the same path, so that none can tell which variant it is.
-    fn install(&mut self, name: &str, program: Digest) -> io::Result<()> {
-        if self.installed.as_ref().is_some_and(|(old_name, old)| old_name == name && *old == program) {
-            return Ok(());
-        }
-        self.end_processes();
-        self.installed = None;
-        let target = self.scratch.bin().join(name);
-        let _ = fs::remove_file(&target);
-        fs::copy(jail::through(&self.programs).join(program.to_string()), &target)?;
-        fs::set_permissions(&target, fs::Permissions::from_mode(0o755))?;
-        self.installed = Some((name.to_owned(), program));
-        Ok(())
     }
 
     fn run_process(&mut self, launch: &Launch, limits: Limits, plan: Option<OwnedFd>) -> io::Result<Finish> {

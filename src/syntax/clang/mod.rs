@@ -1,7 +1,6 @@
 //! The C front end, on libclang.
 
 mod api;
-pub mod bodies;
 mod dialect;
 mod layout;
 mod linkage;

@@ -1,0 +1,100 @@
+//! Runs a project's own build once, on a copy, and gives the tree as that leaves it.
+
+use super::{Study, stages};
+use crate::compile::{self, Capture};
+use crate::error::{Error, Result};
+use crate::graph::{Make, Name, Recipe};
+use crate::manifest::{Subject, is_header};
+use crate::model::Language;
+use crate::paths::{as_path, bytes_of};
+use crate::sandbox::{Build, Built, Launch, Sandbox};
+use crate::store::{Entry, Inputs};
+use crate::toolchain;
+use crate::wording::{printable, some_of};
+use bstr::{BString, ByteSlice};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+const MOST_LINES: usize = 30;
+
+/// The program of this machine that each command starts with, if it does.
+pub fn tools(subject: &Subject) -> impl Iterator<Item = Result<Option<PathBuf>>> {
+    subject.build.commands.iter().map(|words| match &words[0] {
+        name if name.contains('/') && !name.starts_with('/') => Ok(None),
+        name if name.contains(' ') && toolchain::find_program(name, &subject.dir).is_none() => {
+            let help = "write each word of a command as a string of its own";
+            Err(subject.origin.key("build").error(format!("there is no program `{name}`"), help))
+        }
+        name => toolchain::require_program("build tool", name, &subject.dir).map(Some),
+    })
+}
+
+impl Study<'_> {
+    /// Even a dry run does it, since nothing can be read without the flags.
+    pub(super) fn capture(&self, subject: &Subject, make: &Make, sandbox: &Sandbox) -> Result<Capture> {
+        let snapshot = &make.inputs.snapshot;
+        let launch = |(words, tool): (&Vec<String>, Result<Option<PathBuf>>)| {
+            let tool = tool?;
+            let mut env = compile::environment(tool.as_deref());
+            let variable = if subject.compiler.contains("++") { "CXX" } else { "CC" };
+            env.extend((!subject.build.has_default_compiler).then(|| (variable.to_owned(), subject.compiler.clone())));
+            let executable = tool.map_or_else(|| words[0].as_str().into(), bytes_of);
+            let args = [executable.clone()].into_iter().chain(words[1..].iter().map(|it| it.as_str().into())).collect();
+            Ok(Launch { executable, args, env, cwd: snapshot.in_dir(b""), ..Launch::default() })
+        };
+        let launches: Vec<Launch> =
+            subject.build.commands.iter().zip(tools(subject)).map(launch).collect::<Result<_>>()?;
+        make.task(Name::Survey(stages::BUILD), Recipe::new("own build", 1).with("`build`", &launches), || {
+            self.observer.begin(&subject.name, "the project's own build", 1);
+            // Whatever the user has built already must look out of date.
+            let is_code = |(path, entry): &(&[u8], &Entry)| {
+                matches!(entry, Entry::File { .. }) && (Language::of(path).is_some() || is_header(path))
+            };
+            let touched = snapshot.below(b"").filter(is_code).map(|(path, _)| path.into()).collect();
+            self.compiles.fetch_add(launches.len() as u64, Ordering::Relaxed);
+            let built = sandbox.build(&Build { launches, touched, limits: compile::LIMITS })?.ok_or_else(|| {
+                let help = "allow them, as `mutmake doctor` shows, or name the files and flags in the manifest";
+                Error::Setup(format!("`build` needs user namespaces and seccomp notifications; {help}"))
+            })?;
+            self.observer.advance(1);
+            failure(subject, &built).map_or_else(|| Capture::of(built, snapshot, &self.store), Err)
+        })
+    }
+
+    pub(super) fn built_inputs<'a>(
+        &self,
+        subject: &Subject,
+        given: &Inputs<'a>,
+        capture: &Capture,
+    ) -> Result<Inputs<'a>> {
+        let mut snapshot = given.snapshot.changed(&capture.changes);
+        let made: HashMap<&BString, &Option<Entry>> =
+            capture.changes.iter().map(|(path, entry)| (path, entry)).collect();
+        let origin = |path: &BString| match made.get(path) {
+            Some(Some(Entry::File { digest, .. })) => self.store.blobs().join(digest.to_string()),
+            _ => given.frozen.join(as_path(path)),
+        };
+        // No subject's name starts with a dot.
+        let frozen = self.store.freeze(&format!(".{}", subject.name), origin, &mut snapshot)?;
+        Ok(given.followed_by(snapshot, frozen))
+    }
+}
+
+fn failure(subject: &Subject, built: &Built) -> Option<Error> {
+    let (command, ending, printed) = built.failure.as_ref()?;
+    let printed = printable(&printed.to_str_lossy());
+    let lines = Vec::from_iter(printed.lines());
+    let mut message =
+        format!("`{}` does not build: `{}` {ending}", subject.name, subject.build.commands[*command].join(" "));
+    // The first error is the cause, and what follows it may be long.
+    let is_error = |line: &&str| line.to_lowercase().contains("error");
+    let first = lines.iter().position(is_error).map_or(usize::MAX, |at| at.saturating_sub(3));
+    let shown = lines.iter().skip(first.min(lines.len().saturating_sub(MOST_LINES))).take(MOST_LINES);
+    message.extend(shown.map(|line| format!("\n{line}")));
+    if !built.trespasses.is_empty() {
+        let paths = printable(&some_of(&built.trespasses));
+        message += &format!("\nhelp: it was stopped from writing outside its copy of the project: {paths}");
+    }
+    Some(Error::Setup(message))
+}

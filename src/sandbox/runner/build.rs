@@ -1,0 +1,55 @@
+//! Carries out a project's own build, and reports all that it did.
+
+use super::Runner;
+use crate::paths::{as_path, bytes_of};
+use crate::sandbox::build::{Build, Built, Started};
+use crate::sandbox::protocol::{Depth, Ending};
+use crate::sandbox::recorder::{Recorded, Recorder};
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+impl Runner<'_> {
+    /// Nothing if the kernel lacks a means that it takes.
+    pub fn build(&mut self, build: &Build) -> io::Result<Option<Built>> {
+        let Some(tracer) = self.tracer.as_ref().filter(|_| self.scratch.is_private()) else { return Ok(None) };
+        tracer.record_commands();
+        let now = SystemTime::now();
+        for path in &build.touched {
+            File::open(self.scratch.tree.join(as_path(path)))?.set_modified(now)?;
+        }
+        let mut failure = None;
+        for (index, launch) in build.launches.iter().enumerate() {
+            let ending = self.run_process(launch, build.limits, None)?.ending;
+            let printed = [self.stdout.take(true)?.bytes, self.stderr.take(true)?.bytes].concat();
+            if ending != Ending::Exit(0) {
+                failure = Some((index, ending, printed.into()));
+                break;
+            }
+        }
+        let recorder = self.tracer.as_ref().and_then(|tracer| tracer.take().recorder);
+        let Recorder { commands, written, .. } = recorder.unwrap_or_default();
+        let trespasses: BTreeSet<_> = written.into_iter().filter(|path| self.scratch.is_off_limits(path)).collect();
+        let built = Built {
+            commands: commands.into_iter().map(|command| self.started(command)).collect(),
+            changes: if failure.is_none() { self.scratch.changes()? } else { Vec::new() },
+            trespasses: trespasses.into_iter().map(bytes_of).collect(),
+            failure,
+        };
+        self.scratch.restore()?;
+        Ok(Some(built))
+    }
+
+    fn started(&self, Recorded { parent, program, cwd, args, paths }: Recorded) -> Started {
+        // The links that the build has made are in no snapshot yet.
+        let with_real = |(path, depth): (PathBuf, Depth)| {
+            let real =
+                Some(&path).filter(|path| path.starts_with(&self.scratch.tree)).and_then(|it| it.canonicalize().ok());
+            real.into_iter().chain([path]).flat_map(move |path| self.scratch.accesses(&path, depth))
+        };
+        let accesses = Vec::from_iter(BTreeSet::from_iter(paths.into_iter().flat_map(with_real)));
+        Started { parent, program: bytes_of(program), cwd: bytes_of(cwd), args, accesses }
+    }
+}

@@ -1,0 +1,117 @@
+//! How each framework lists the cases of a program, and is told to run some.
+
+use super::{Oracle, Test, environment, launch};
+use crate::manifest::{Framework, Subject, Suite};
+use crate::sandbox::Launch;
+use crate::store::Inputs;
+use crate::text;
+use bstr::BString;
+use std::collections::HashSet;
+
+/// `compile/runtime/cases.h` has the other side of these two.
+const WANTED_CASES: &str = "MUTMAKE_CASES";
+const LISTED_CASE: &str = "mutmake case: ";
+
+/// One program of a suite.
+pub struct Runner<'a> {
+    framework: Framework,
+    suite: &'a Suite,
+    base: Launch,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        subject: &Subject,
+        suite: &'a Suite,
+        framework: Framework,
+        program: &BString,
+        inputs: &Inputs,
+    ) -> Runner<'a> {
+        Runner { framework, suite, base: launch(subject, suite, program, environment(suite, None), inputs) }
+    }
+
+    /// To be tried in this order, until one gives cases.
+    pub fn listings(&self) -> Vec<Launch> {
+        match self.framework {
+            Framework::Gtest => vec![self.with(&["--gtest_list_tests"])],
+            Framework::Catch2 => {
+                vec![self.with(&["--list-test-names-only"]), self.with(&["--list-tests", "--verbosity", "quiet"])]
+            }
+            Framework::Doctest => vec![self.with(&["--list-test-cases", "--no-colors"])],
+            _ => vec![self.running(&[])],
+        }
+    }
+
+    /// Cases that share a name run together, so each name comes once. Disabled ones are left out.
+    pub fn cases(&self, printed: &[u8]) -> Vec<String> {
+        let printed = text::decode(printed);
+        let lines = printed.lines().filter(|line| !line.is_empty());
+        let is_rule = |line: &&str| line.starts_with("=====");
+        let mut cases: Vec<String> = match self.framework {
+            Framework::Gtest => gtest_cases(lines),
+            // A name that starts with `#` is quoted.
+            Framework::Catch2 => {
+                let unquoted = |name: &'_ str| {
+                    name.strip_prefix("\"#").and_then(|it| it.strip_suffix('"')).map(|it| format!("#{it}"))
+                };
+                lines.map(|name| unquoted(name).unwrap_or_else(|| name.to_owned())).collect()
+            }
+            Framework::Doctest => {
+                lines.skip_while(|it| !is_rule(it)).skip(1).take_while(|it| !is_rule(it)).map(String::from).collect()
+            }
+            _ => lines.filter_map(|line| line.strip_prefix(LISTED_CASE)).map(String::from).collect(),
+        };
+        let mut seen = HashSet::new();
+        cases.retain(|name| seen.insert(name.clone()));
+        cases
+    }
+
+    /// They run in the program's own order.
+    pub fn running(&self, cases: &[&str]) -> Launch {
+        let escaped = |special: &str| {
+            let escape = |c: char| special.contains(c).then_some('\\').into_iter().chain([c]);
+            Vec::from_iter(cases.iter().map(|name| String::from_iter(name.chars().flat_map(escape)))).join(",")
+        };
+        match self.framework {
+            Framework::Gtest => self.with(&[&format!("--gtest_filter={}", cases.join(":"))]),
+            Framework::Catch2 => {
+                // The backslash keeps a leading `-` from being taken for an option.
+                let names = escaped("\\,[]~\"-");
+                self.with(&[&names, "--rng-seed", "1"])
+            }
+            Framework::Doctest => {
+                self.with(&[&format!("--test-case={}", escaped("\\,")), "--case-sensitive", "--no-breaks"])
+            }
+            _ => {
+                let mut launch = self.base.clone();
+                let wanted = if cases.is_empty() { String::new() } else { format!("\n{}\n", cases.join("\n")) };
+                launch.env.push((WANTED_CASES.to_owned(), wanted));
+                launch
+            }
+        }
+    }
+
+    pub fn test(&self, name: &str, case: &str) -> Test {
+        let test = Test::new(self.suite, name, &name, self.running(&[case]), Oracle::ExitsZero);
+        Test { program: Some(self.base.executable.clone()), case: Some(case.to_owned()), ..test }
+    }
+
+    fn with(&self, args: &[&str]) -> Launch {
+        let mut launch = self.base.clone();
+        launch.args.extend(args.iter().map(|&arg| arg.into()));
+        launch
+    }
+}
+
+/// A suite's line ends in a dot, and its cases are indented below it. Either may have a comment behind it.
+fn gtest_cases<'t>(lines: impl Iterator<Item = &'t str>) -> Vec<String> {
+    let (mut suite, mut cases) = (None, Vec::new());
+    for line in lines.map(|line| line.split_once("  # ").map_or(line, |(before, _)| before)) {
+        match (line.strip_prefix("  "), suite) {
+            (Some(name), Some(suite)) => cases.push(format!("{suite}{name}")),
+            _ => suite = Some(line).filter(|line| line.ends_with('.') && !line.contains(' ')),
+        }
+    }
+    cases.retain(|name| !name.split(['.', '/']).any(|part| part.starts_with("DISABLED_")));
+    cases
+}

@@ -1,1 +1,0 @@
-//! Finds the bodies of the functions in a file.
