@@ -136,25 +136,46 @@ fn only_a_cmake_projects_own_code_is_mutated_and_its_framework_is_preferred_to_c
 fn a_cmake_project_without_a_framework_gets_ctest() {
     let lists = "cmake_minimum_required(VERSION 3.13)\nproject(sign C)\nenable_testing()\nadd_library(sign sign.c)
 add_executable(signtest signtest.c)\ntarget_link_libraries(signtest sign)\nadd_test(NAME signs COMMAND signtest)\n";
-    let (_project, subject) = drafted(&[("CMakeLists.txt", lists), ("sign.c", SIGN), ("signtest.c", CHECK_SIGN)]);
+    let (project, subject) = drafted(&[("CMakeLists.txt", lists), ("sign.c", SIGN), ("signtest.c", CHECK_SIGN)]);
     assert_eq!(subject["sources"], vec!["sign.c"].into());
-    assert_eq!(subject["tests"][0]["framework"], "ctest".into());
+    run_quickly(&project);
+    assert_eq!(project.baselines(), ["ctest/signs pass"]);
+    assert_eq!(project.mutant("n > 0", "n >= 0")["status"], "killed");
 }
 
 #[test]
 fn a_makefile_builds_the_tests_without_running_them_and_without_stale_objects() {
     let makefile = "TESTS := tests/sign\nall: sign.o\ncheck: \\\n  $(TESTS)\n\t@echo testing\n\t./$<
 $(TESTS): tests/sign.c sign.o\n\t$(CC) -o $@ $^ -lcmocka\n";
-    for (test, key, value) in
-        [(CMOCKA_TEST, "framework", "cmocka".into()), (CHECK_SIGN, "command", vec!["./tests/sign"].into())]
+    for (test, tests) in
+        [(CMOCKA_TEST, &["cmocka/one pass", "cmocka/zero pass"][..]), (CHECK_SIGN, &["check/command pass"])]
     {
-        let stale = [("sign.o", "\x7fELF"), ("tests/sign", "\x7fELF")];
-        let (_project, subject) =
-            drafted(&[("Makefile", makefile), ("sign.c", SIGN), ("tests/sign.c", test), stale[0], stale[1]]);
+        let (project, subject) =
+            drafted(&[("Makefile", makefile), ("sign.c", SIGN), ("tests/sign.c", test), ("sign.o", "stale")]);
         assert_eq!(subject["build"], vec!["make", "tests/sign"].into());
-        assert_eq!(subject["inputs"], vec!["**", "!**/*.o", "!tests/sign"].into());
-        assert_eq!(subject["tests"][0][key], value);
+        assert_eq!(subject["inputs"], vec!["**", "!**/*.o"].into());
+        run_quickly(&project);
+        assert_eq!(project.baselines(), tests);
+        assert_eq!(project.mutant("n > 0", "n >= 0")["status"], "killed");
     }
+}
+
+#[test]
+fn a_makefiles_flags_reach_a_program_that_scripts_test() {
+    let (project, _) = drafted(&[
+        ("Makefile", "few: few.c\n\t$(CC) -DMOST=2 -o $@ $<\n"),
+        ("few.c", "int main(int argc, char **argv) { return argc > MOST; }"),
+        ("tests/one.sh", "$1 a"),
+    ]);
+    run_quickly(&project);
+    assert_eq!(project.mutant("argc > MOST", "argc >= MOST")["status"], "killed");
+}
+
+#[test]
+fn an_installed_framework_needs_no_build_system() {
+    let (project, _) = drafted(&[("src/sign.c", SIGN), ("tests/sign.c", CMOCKA_TEST)]);
+    run_quickly(&project);
+    assert_eq!(project.baselines(), ["cmocka/one pass", "cmocka/zero pass"]);
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! A project that CMake builds.
 
 use super::files::{folder_of, name_of, read, regex};
-use super::framework::Framework;
 use super::project::Project;
-use super::{Draft, Table};
+use super::{Draft, Table, framework, plain};
+use crate::manifest::Framework;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -11,19 +11,20 @@ const LISTS: &str = "CMakeLists.txt";
 const BUILD_FOLDER: &str = "mutmake-build";
 const SYSTEMS_GOOGLETEST: &str = "/usr/src/googletest";
 
-/// Nothing unless it has tests of a framework, or of CTest.
+/// Nothing unless it has tests of a framework or of CTest, or just one program.
 pub fn draft(project: &Project) -> Option<Draft> {
     let is_script = |path: &&String| name_of(path) == LISTS || path.ends_with(".cmake");
     let scripts: String = project.paths.iter().filter(is_script).map(|path| script(project, path)).collect();
     let has = |pattern: &str| regex(pattern).is_match(&scripts);
     let frameworks = project.frameworks();
-    if !project.folder.join(LISTS).is_file() || frameworks.is_empty() && !has(r"(?i)\badd_test\s*\(") {
-        return None;
-    }
-    let mut suites = Vec::from_iter(frameworks.iter().map(|&framework| suite(project, framework)));
-    if suites.is_empty() {
-        suites.push(vec![("name", "ctest".into()), ("framework", "ctest".into()), ("cwd", BUILD_FOLDER.into())]);
-    }
+    let suites = match frameworks.is_empty() {
+        _ if !project.folder.join(LISTS).is_file() => return None,
+        false => frameworks.iter().map(|&framework| suite(project, framework)).collect(),
+        true if has(r"(?i)\badd_test\s*\(") => {
+            vec![[framework::suite(Framework::Ctest), vec![("cwd", BUILD_FOLDER.into())]].concat()]
+        }
+        true => project.has_one_program().then(|| plain::outside_suites(project))?,
+    };
     let mut configure = ["cmake", "-S", ".", "-B", BUILD_FOLDER].map(String::from).to_vec();
     configure.extend(switches_of_tests(&scripts));
     if has(r"(?i)FetchContent_Declare\s*\(\s*googletest\b") && Path::new(SYSTEMS_GOOGLETEST).is_dir() {
@@ -65,5 +66,5 @@ fn suite(project: &Project, framework: Framework) -> Table {
         Some(folder) if folder.contains("SOURCE_DIR") => String::new(),
         _ => format!("{BUILD_FOLDER}/{owner}").trim_end_matches('/').to_owned(),
     };
-    framework.suite().into_iter().chain((!cwd.is_empty()).then(|| ("cwd", cwd.into()))).collect()
+    framework::suite(framework).into_iter().chain((!cwd.is_empty()).then(|| ("cwd", cwd.into()))).collect()
 }

@@ -17,16 +17,12 @@ pub fn entries(folder: &Path, depth: usize, enter: impl Fn(&DirEntry) -> bool) -
 }
 
 /// Empty if it is no file, or cannot be read.
-pub fn first_bytes(path: &Path, most: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    if path.is_file() {
-        let _ = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
-    }
-    bytes
-}
-
 pub fn read(folder: &Path, file: &str) -> String {
-    text::decode(&text::plain_bytes(&first_bytes(&folder.join(file), SOURCE_BYTES.most)))
+    let (path, mut bytes) = (folder.join(file), Vec::new());
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(SOURCE_BYTES.most).read_to_end(&mut bytes));
+    }
+    text::decode(&text::plain_bytes(&bytes))
 }
 
 /// The linker's flags that these sources need.

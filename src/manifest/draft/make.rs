@@ -2,7 +2,7 @@
 
 use super::files::read;
 use super::project::Project;
-use super::{Draft, Table};
+use super::{Draft, Table, framework, plain};
 use std::collections::HashMap;
 
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
@@ -21,15 +21,17 @@ struct Rule {
     recipe: Vec<String>,
 }
 
-/// Nothing unless it has tests of a framework, or a goal that runs test programs.
+/// Nothing unless it has tests of a framework, a goal that runs test programs, or just one program.
 pub fn draft(project: &Project) -> Option<Draft> {
     let name = MAKEFILES.into_iter().find(|name| project.folder.join(name).is_file())?;
     let (makefile, frameworks) = (Makefile::parse(&read(project.folder, name)), project.frameworks());
     let goal = makefile.test_goal();
-    let mut suites = Vec::from_iter(frameworks.iter().map(|framework| framework.suite()));
-    if suites.is_empty() {
-        suites = makefile.commands(goal?)?;
-    }
+    let outside = project.has_one_program().then(|| plain::outside_suites(project));
+    let (suites, goal) = match goal.and_then(|goal| makefile.commands(goal)) {
+        _ if !frameworks.is_empty() => (frameworks.iter().copied().map(framework::suite).collect(), goal),
+        Some(commands) if outside.as_ref().is_none_or(Vec::is_empty) => (commands, goal),
+        _ => (outside?, None),
+    };
     let targets = goal.map(|goal| makefile.programs(goal).unwrap_or_else(|| vec![goal.to_owned()]));
     let build = ["make".to_owned()].into_iter().chain(targets.into_iter().flatten()).collect();
     Some(Draft::built_by(vec![build], project, frameworks.is_empty(), suites))

@@ -1,9 +1,10 @@
 //! A project that mutmake builds itself.
 
 use super::files::{entries, folder_of, libraries, literal, name_of, read};
-use super::framework::{Framework, includes};
+use super::framework::{self, includes};
 use super::project::{DEPTH, Project, Source, is_test_path};
 use super::{Draft, Table};
+use crate::manifest::Framework;
 use crate::wording::some_of;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -45,6 +46,11 @@ pub fn draft(project: &Project, name: &str) -> Draft {
     Draft { lists, suites, remark: (!others.is_empty()).then_some(remark), ..Draft::default() }
 }
 
+/// The suites that test a program from outside, however it is built.
+pub fn outside_suites(project: &Project) -> Vec<Table> {
+    universe(project).into_iter().chain(scripts(project)).collect()
+}
+
 fn include_flag(folder: &str) -> String {
     format!("-I{}", if folder.is_empty() { "." } else { folder })
 }
@@ -58,15 +64,15 @@ fn framework_suite(project: &Project, framework: Framework) -> Table {
     let copy_of = |end: &str| everything.iter().find(|path| Path::new(path).ends_with(end));
     let included = project.sources.iter().flat_map(|it| includes(&it.text));
     let folders = included
-        .filter(|header| Framework::of_header(header) == Some(framework))
+        .filter(|header| Framework::owning(header.as_bytes()) == Some(framework))
         .filter_map(|header| Some(include_flag(copy_of(header)?.strip_suffix(header)?.trim_end_matches('/'))));
-    let implementation = framework.implementation().and_then(copy_of).map(|path| literal(path));
+    let implementation = framework::implementation(framework).and_then(copy_of).map(|path| literal(path));
     let lists = [
         ("sources", project.globs(tests.iter().copied()).into_iter().chain(implementation).collect()),
         ("cflags", Vec::from_iter(BTreeSet::from_iter(folders))),
     ];
     let lists = lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(key, list)| (key, list.into()));
-    framework.suite().into_iter().chain(lists).collect()
+    framework::suite(framework).into_iter().chain(lists).collect()
 }
 
 fn universe(project: &Project) -> Option<Table> {

@@ -1,8 +1,8 @@
 //! Sorts a project's files: its code, its tests, what is not its own, and what a build has left behind.
 
-use super::files::{entries, first_bytes, folder_of, literal, name_of, read, regex};
-use super::framework::{Framework, includes};
-use crate::manifest::is_header;
+use super::files::{entries, folder_of, literal, name_of, read, regex};
+use super::framework::{asks_for_main, includes, used_in};
+use crate::manifest::{Framework, is_header};
 use crate::model::Language;
 use regex::Regex;
 use std::cell::RefCell;
@@ -56,7 +56,7 @@ impl<'a> Project<'a> {
         let enter = |entry: &DirEntry| {
             let (name, has) = (entry.file_name().to_string_lossy(), |file| entry.path().join(file).exists());
             if !entry.file_type().is_dir() {
-                return !Framework::has_file(&name) && !SHOWPIECE.is_match(&name);
+                return Framework::owning(name.as_bytes()).is_none() && !SHOWPIECE.is_match(&name);
             }
             if has("CMakeCache.txt") || name == "CMakeFiles" {
                 let path = entry.path().strip_prefix(folder).ok().and_then(Path::to_str);
@@ -85,6 +85,10 @@ impl<'a> Project<'a> {
         self.sources.iter().filter(|it| it.is_test).filter_map(|it| it.framework).collect()
     }
 
+    pub fn has_one_program(&self) -> bool {
+        matches!(Vec::from_iter(self.sources.iter().filter(|it| it.has_main))[..], [only] if !only.is_test)
+    }
+
     /// Few globs that match just these sources.
     pub fn globs<'s>(&self, wanted: impl Iterator<Item = &'s Source>) -> Vec<String> {
         let wanted = BTreeSet::from_iter(wanted.map(|it| it.path.as_str()));
@@ -103,16 +107,12 @@ impl<'a> Project<'a> {
         alike.into_iter().flat_map(shortest).collect()
     }
 
-    /// Without what an earlier build has left, which the next would take to be up to date. Empty if there is none.
+    /// Without what an earlier build has left. Empty if there is nothing of the kind.
     pub fn inputs(&self) -> Vec<String> {
-        let glob = |path: &String| {
-            let start = first_bytes(&self.folder.join(path), 64);
-            let is_built = start.starts_with(b"\x7fELF") || start.starts_with(b"!<arch>\n");
-            match path.rsplit_once('.') {
-                Some((_, "o")) if is_built => Some("**/*.o".to_owned()),
-                Some((stem, "d")) if self.folder.join(format!("{stem}.o")).is_file() => Some("**/*.d".to_owned()),
-                _ => (is_built || name_of(path) == "CMakeCache.txt").then(|| literal(path)),
-            }
+        let glob = |path: &String| match path.rsplit_once('.') {
+            Some((_, "o")) => Some("**/*.o".to_owned()),
+            Some((stem, "d")) if self.folder.join(format!("{stem}.o")).is_file() => Some("**/*.d".to_owned()),
+            _ => (name_of(path) == "CMakeCache.txt").then(|| literal(path)),
         };
         let mut left = BTreeSet::from_iter(self.paths.iter().filter_map(glob));
         left.extend(self.build_folders.iter().map(|folder| literal(folder)));
@@ -127,12 +127,11 @@ impl<'a> Project<'a> {
 impl Source {
     fn read(folder: &Path, path: &str) -> Source {
         let (text, is_header) = (read(folder, path), is_header(path.as_bytes()));
-        let (has_main, framework) = (MAIN.is_match(&text), Framework::used_in(&text));
+        let (has_main, framework) = (MAIN.is_match(&text), used_in(&text));
         // Product code may include a framework too, for a friend or for tests beside it.
         let is_test = is_test_path(path)
             || has_main && includes(&text).chain([path]).any(|it| name_of(it).contains("test"))
-            || framework
-                .is_some_and(|it| it != Framework::Doctest && !is_header || has_main || Framework::makes_main(&text));
+            || framework.is_some_and(|it| it != Framework::Doctest && !is_header || has_main || asks_for_main(&text));
         Source { path: path.to_owned(), text, is_header, is_test, has_main, framework }
     }
 }
