@@ -45,7 +45,9 @@ fn can_copy(tree: &Tree, text: &[u8], statement: NodeId) -> bool {
         Kind::Declarations => tree.subtree(id).all(|it| !matches!(tree[it].kind, Kind::Variable { is_static: true })),
         // Labels and assembly must be unique, and a compound literal lives as long as its block.
         Kind::Label(_) | Kind::OtherStatement => false,
-        Kind::List => tree.ancestors(id).any(|it| tree[it].kind == Kind::Declarations),
+        // A template that is given a lambda would be instantiated twice.
+        Kind::Lambda | Kind::Function { .. } => false,
+        Kind::List => tree.is_cpp() || tree.ancestors(id).any(|it| tree[it].kind == Kind::Declarations),
         _ => true,
     };
     takes_prefix(tree, statement)

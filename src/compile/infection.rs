@@ -6,7 +6,7 @@
 use super::wrap::Wrap;
 use crate::model::{Edit, Span, apply_edits};
 use crate::mutate::{Impact, Row, on_one_line};
-use crate::syntax::{BinaryOp, Class, Kind, NodeId, Role, Storage, Tree, UnaryOp};
+use crate::syntax::{BinaryOp, Class, Kind, NodeId, Role, Storage, Tree, Typing, UnaryOp};
 use bstr::{BString, ByteSlice};
 use std::collections::{BTreeMap, HashSet};
 
@@ -17,6 +17,8 @@ pub enum Infection {
     /// Its observer sets a flag.
     Observed,
     Unknown,
+    /// It changes declarations, and so can matter even to a run that does not reach it.
+    Unbounded,
 }
 
 /// Holds the value of a site's one operand with side effects, and the original's value.
@@ -57,7 +59,10 @@ impl<'a> Observers<'a> {
     /// Adds an observer that sets `flag`, if the row can have one and needs one.
     pub fn observe(&mut self, row: &Row, flag: usize) -> Infection {
         let (tree, node) = (self.tree, &self.tree[row.node]);
-        if tree.constant_around(row.node).is_some() || tree.body().is_none() {
+        if row.affected.is_some() {
+            return Infection::Unbounded;
+        }
+        if tree.may_be_folded(row.node) || tree.body().is_none() {
             return Infection::Unknown;
         }
         let (observer, otherwise) = match (row.impact, &node.kind) {
@@ -94,7 +99,7 @@ impl<'a> Observers<'a> {
     pub fn wraps(&self) -> impl Iterator<Item = Wrap> {
         self.sites.iter().map(|(&site, checks)| {
             let usual = checks.need_the_usual_value.then(|| self.as_compared(site, None)).flatten();
-            let usual = usual.map(|value| [format!("__auto_type {USUAL} = ").as_bytes(), &value, b"; "].concat());
+            let usual = usual.map(|value| [format!("__MUTMAKE_AUTO {USUAL} = ").as_bytes(), &value, b"; "].concat());
             let block =
                 [b"if (__MUTMAKE_OBSERVING) { ", &usual.unwrap_or_default()[..], &checks.statements, b"}"].concat();
             match site.anchor {
@@ -103,7 +108,7 @@ impl<'a> Observers<'a> {
                 }
                 Some(anchor) => Wrap::around(
                     self.tree[anchor].span,
-                    format!("__extension__({{ __auto_type {OPERAND} = ("),
+                    format!("__extension__({{ __MUTMAKE_AUTO {OPERAND} = ("),
                     [b"); ", &block[..], format!(" {OPERAND}; }})").as_bytes()].concat(),
                 ),
             }
@@ -189,7 +194,9 @@ impl<'a> Observers<'a> {
 
     fn as_compared(&self, site: Site, edit: Option<&Edit>) -> Option<Vec<u8>> {
         let opening: &[u8] = match self.tree[site.node].ty.class {
+            Class::Other | Class::ScopedEnum if self.tree.is_cpp() => return None,
             _ if self.tree.is_tested(site.node) => b"(!!(",
+            Class::Pointer { to_object: false } if self.tree.is_cpp() => return None,
             Class::Pointer { .. } => b"((const volatile void *)(",
             Class::Other => return None,
             _ => b"(+(",
@@ -234,7 +241,12 @@ impl<'a> Observers<'a> {
                 Kind::Parentheses | Kind::Unary(UnaryOp::Negate | UnaryOp::Not | UnaryOp::Complement) => true,
                 Kind::Cast => node.ty.class.is_arithmetic(),
                 Kind::Binary(BinaryOp::And | BinaryOp::Or) | Kind::Conditional => {
+                    // In C++, `?:` can choose between two objects that have the same value.
+                    let gives_a_value = || {
+                        node.children[1..].iter().any(|&it| self.tree[it].is_read || self.tree[it].kind == Kind::Number)
+                    };
                     is_first
+                        && (node.kind != Kind::Conditional || !self.tree.is_cpp() || gives_a_value())
                         && node.ty.class != Class::Other
                         && node.children[1..].iter().all(|&it| self.cannot_trap(it))
                 }
@@ -285,7 +297,7 @@ impl<'a> Observers<'a> {
         }
     }
 
-    /// A block around it would end the life of a compound literal in it.
+    /// A block around it would end the life of a compound literal in it, or of one of C++'s temporaries.
     fn can_anchor(&self, id: NodeId) -> bool {
         let node = &self.tree[id];
         let is_a_value = match node.kind {
@@ -298,7 +310,7 @@ impl<'a> Observers<'a> {
         };
         let holds_a_literal =
             self.tree.subtree(id).any(|it| matches!(self.tree[it].kind, Kind::List | Kind::OtherExpression));
-        is_a_value && node.whole && node.ty.class != Class::Other && !holds_a_literal
+        is_a_value && node.whole && node.ty.class != Class::Other && !holds_a_literal && !self.tree.is_cpp()
     }
 
     fn can_wrap(&self, id: NodeId) -> bool {
@@ -307,8 +319,11 @@ impl<'a> Observers<'a> {
         let is_ordinary = |it: &crate::syntax::Node| {
             !matches!(it.kind, Kind::OtherExpression | Kind::OtherStatement) && !it.follows_pragma
         };
+        // A template may have instances that are not known.
+        let is_surely_typed = tree[id].cpp.typing == Typing::Own;
         tree[id].whole
             && !tree[id].enclosed
+            && (!tree.is_cpp() || is_surely_typed && tree.is_in_body(tree[id].span))
             && !tree.has_directive_in(tree[id].span)
             && tree
                 .ancestors(id)
@@ -322,7 +337,8 @@ impl<'a> Observers<'a> {
 
     /// Whether no side effect elsewhere in the full expression can fall between the observers and the site.
     fn is_undisturbed(&self, id: NodeId, anchor: Option<NodeId>) -> bool {
-        self.is_in_order(id) || anchor.is_none() && self.is_private(id, None)
+        // In C++, a reference or a lambda can change any variable.
+        self.is_in_order(id) || anchor.is_none() && !self.tree.is_cpp() && self.is_private(id, None)
     }
 
     /// Whether every side effect elsewhere in the full expression is sure to come before the node, or sure to come after.
@@ -348,7 +364,7 @@ impl<'a> Observers<'a> {
         tree.subtree(id).filter(|it| !is_apart(it)).all(|it| match &tree[it].kind {
             kind @ Kind::Name(symbol) => match symbol.storage {
                 Storage::None => true,
-                Storage::Static => false,
+                Storage::Static | Storage::Indirect => false,
                 Storage::Local => !self.lent.contains(&symbol.id) && !is_written_meanwhile(kind),
             },
             kind => !is_indirect(kind),
@@ -369,7 +385,8 @@ fn touches(operand: Span, edit: Span) -> bool {
 }
 
 fn is_indirect(kind: &Kind) -> bool {
-    matches!(kind, Kind::Index | Kind::Member | Kind::Unary(UnaryOp::Dereference))
+    matches!(kind, Kind::Index | Kind::Member | Kind::Unary(UnaryOp::Dereference) | Kind::NamedCast)
+        || matches!(kind, Kind::Name(symbol) if symbol.storage == Storage::Indirect)
 }
 
 fn is_division(kind: &Kind) -> bool {

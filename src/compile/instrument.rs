@@ -6,11 +6,12 @@ use super::builder::{Flavour, Variant};
 use super::bypass::bypasses;
 use super::control::slot_of;
 use super::infection::{Infection, Observers};
-use super::placement::{Host, Probe, takes_prefix};
+use super::placement::{Host, Probe, cast_against_narrowing};
+use super::steps::{inside, step_counters};
 use super::wrap::{Wrap, render};
-use crate::model::{Span, apply_edits};
+use crate::model::{Edit, apply_edits};
 use crate::mutate::Row;
-use crate::syntax::{Kind, Role, SourceFile, Tree, for_separators};
+use crate::syntax::{SourceFile, Tree};
 use std::collections::BTreeMap;
 
 pub struct Instrumenter<'a> {
@@ -59,9 +60,13 @@ impl<'a> Instrumenter<'a> {
     }
 
     /// For each of those flags, the file and the offset of the `{` behind which it is set, if it is set at all.
+    /// A `constexpr` function has none, since the compiler can enter it too.
     pub fn entries(&self) -> Vec<Option<(&'a bstr::BString, u32)>> {
         let of_file = |file: &'a SourceFile| {
-            let brace = |tree: &Tree| entry(tree, &file.text, "").and(tree.body()).map(|body| tree[body].span.start);
+            let brace = |tree: &Tree| {
+                let body = tree.body().filter(|&body| !tree.is_in_constexpr(body))?;
+                inside(tree, body, &file.text, "").map(|_| tree[body].span.start)
+            };
             file.declarations.iter().map(move |tree| Some((&file.path, brace(tree)?)))
         };
         self.files.iter().flat_map(of_file).collect()
@@ -79,16 +84,21 @@ impl<'a> Instrumenter<'a> {
 
     /// One mutant as a person would have typed it.
     pub fn plain(&self, row: usize, flavour: Flavour) -> Variant {
-        let Row { file, edit, .. } = &self.rows[row];
-        let SourceFile { path, text, .. } = &self.files[*file];
-        Variant { files: vec![(path.clone(), render(text, &[], Some(edit)))], flavour, ..Variant::default() }
+        let row = &self.rows[row];
+        let changed = self.files.iter().enumerate().filter(|&(file, _)| edits_in(row, file).next().is_some());
+        let files = changed.map(|(index, file)| (file.path.clone(), render(&file.text, &[], edits_in(row, index))));
+        Variant { files: files.collect(), flavour, ..Variant::default() }
     }
 
     /// One mutant for valgrind. No sanitizer of C sees a function fall off its end, so there it leaves an undefined value.
     pub fn debuggable(&self, row: usize) -> Variant {
         let ending = |tree: &Tree| {
             let body = &tree[tree.body()?];
-            (tree.owes_value() && tree.name != "main" && body.written && !body.enclosed)
+            (tree.owes_value(Tree::ROOT)
+                && !tree.is_in_constexpr(Tree::ROOT)
+                && tree.name != "main"
+                && body.written
+                && !body.enclosed)
                 .then(|| Wrap::at(body.span.end - 1, "__MUTMAKE_NO_VALUE"))
         };
         let wraps: Vec<Vec<Wrap>> =
@@ -102,26 +112,17 @@ impl<'a> Instrumenter<'a> {
     }
 
     pub fn probed(&self, with_observers: bool) -> Probed {
-        let mut numbers: BTreeMap<(usize, usize, Probe), usize> = BTreeMap::new();
+        let mut numbers: BTreeMap<Vec<(usize, usize, Probe)>, usize> = BTreeMap::new();
         let mut number = |row: &Row| {
             let next = numbers.len();
-            Some(*numbers.entry((row.file, row.tree, Probe::of(self.tree(row), row)?)).or_insert(next))
+            Some(*numbers.entry(self.places_reaching(row)?).or_insert(next))
         };
         let probe_of = self.rows.iter().map(&mut number).collect();
         let mut wraps = vec![Vec::new(); self.files.len()];
-        for (&(file, tree, probe), number) in &numbers {
-            let (tree, hit) = (&self.files[file].declarations[tree], format!("__MUTMAKE_HIT({number})"));
-            wraps[file].extend(match probe {
-                Probe::Entry => entry(tree, &self.files[file].text, &format!("{hit};")),
-                Probe::Statement(id) => Some(Wrap::around(tree[id].span, format!("if ({hit}, 0) ; else "), "")),
-                Probe::Expression(id) => Some(Wrap::around(tree[id].span, format!("({hit}, "), ")")),
-                // Probing the branches themselves could change their types.
-                Probe::Branch(id, taken) => Some(Wrap::around(
-                    tree[id].span,
-                    format!("__mutmake_hit_if({number}, {}, !!(", u8::from(taken)),
-                    "))",
-                )),
-            });
+        for (places, &number) in &numbers {
+            for &(file, tree, place) in places {
+                wraps[file].extend(probe(&self.files[file].declarations[tree], &self.files[file].text, place, number));
+            }
         }
         let mut observers: BTreeMap<(usize, usize), Observers> = BTreeMap::new();
         let observe = |(index, row): (usize, &'a Row)| {
@@ -148,11 +149,12 @@ impl<'a> Instrumenter<'a> {
         for hosts in hosts.chunk_by(|(one, _), (other, _)| (one.0, one.1) == (other.0, other.1)) {
             let &(file, tree, _) = hosts[0].0;
             let (text, tree) = (&self.files[file].text, &self.files[file].declarations[tree]);
-            let hosts = hosts.iter().map(|((.., host), rows)| (tree[host.node()].span, rows[0], rows[rows.len() - 1]));
+            let hosts = hosts.iter().map(|((.., host), rows)| (host.span(tree), rows[0], rows[rows.len() - 1]));
             wraps[file].extend(bypasses(tree, text, &self.steps[file], &Vec::from_iter(hosts)));
         }
         for (&(file, tree, host), rows) in &hosted {
-            let node = &self.files[file].declarations[tree][host.node()];
+            let tree = &self.files[file].declarations[tree];
+            let node = &tree[host.node()];
             let line = |row: Option<usize>| match (marked, row) {
                 (false, _) => format!("\n#line {}\n", node.line),
                 (true, Some(row)) => format!("\n{ROW_MARK}{row}*/"),
@@ -170,9 +172,20 @@ impl<'a> Instrumenter<'a> {
                 };
                 [line(Some(row)).into_bytes(), text].concat()
             };
-            wraps[file].push(switch(host, node.span, rows, &copy, &line(None)));
+            wraps[file].push(switch(tree, host, rows, &copy, &line(None)));
         }
         Variant { by_line: marked, ..self.variant(&wraps, None) }
+    }
+
+    /// Passing any of them reaches the row. Nothing if every run does.
+    fn places_reaching(&self, row: &Row) -> Option<Vec<(usize, usize, Probe)>> {
+        let Some(affected) = &row.affected else {
+            return Some(vec![(row.file, row.tree, Probe::of(self.tree(row), row)?)]);
+        };
+        let entry = |&(file, tree): &(usize, usize)| {
+            Some((file, tree, Probe::of_function(&self.files[file].declarations[tree])?))
+        };
+        affected.iter().map(entry).collect::<Option<Vec<_>>>().filter(|places| !places.is_empty())
     }
 
     fn tree(&self, row: &Row) -> &'a Tree {
@@ -184,7 +197,7 @@ impl<'a> Instrumenter<'a> {
     }
 
     fn variant(&self, wraps: &[Vec<Wrap>], mutant: Option<&Row>) -> Variant {
-        let edit_in = |file| mutant.filter(|row| row.file == file).map(|row| &row.edit);
+        let edit_in = |file| mutant.into_iter().flat_map(move |row| edits_in(row, file));
         let files = self
             .files
             .iter()
@@ -195,21 +208,54 @@ impl<'a> Instrumenter<'a> {
     }
 }
 
+fn edits_in(row: &Row, file: usize) -> impl Iterator<Item = &Edit> {
+    row.edits().filter(move |&(own, _)| own == file).map(|(_, edit)| edit)
+}
+
+/// What gives an expression's truth. A C++ class can have an `operator!` of its own.
+fn truth(tree: &Tree) -> &'static str {
+    if tree.is_cpp() { "static_cast<bool>" } else { "!!" }
+}
+
+fn probe(tree: &Tree, text: &[u8], place: Probe, number: usize) -> Option<Wrap> {
+    let hit = format!("__MUTMAKE_HIT({number})");
+    Some(match place {
+        Probe::Entry(block) => inside(tree, block, text, &format!("{hit};"))?,
+        Probe::Statement(id) => Wrap::around(tree[id].span, format!("if ({hit}, 0) ; else "), ""),
+        Probe::Expression(id) => {
+            let cast = cast_against_narrowing(&tree[id]).unwrap_or_default();
+            Wrap::around(tree[id].span, format!("{cast}({hit}, "), ")")
+        }
+        // Probing the branches themselves could change their types.
+        Probe::Branch(id, taken) => Wrap::around(
+            tree[id].span,
+            format!("__mutmake_hit_if({number}, {}, {}(", u8::from(taken), truth(tree)),
+            "))",
+        ),
+    })
+}
+
 /// Runs the active row's copy if it is one of `rows`, and else the original, which stays in place.
-fn switch(host: Host, span: Span, rows: &[usize], copy: &dyn Fn(usize) -> Vec<u8>, line: &str) -> Wrap {
-    let cast = match host {
-        Host::Truth(_) => "!!",
-        Host::Effect(_) => "(void)",
-        Host::Value(_) | Host::Statement(_) => "",
+fn switch(tree: &Tree, host: Host, rows: &[usize], copy: &dyn Fn(usize) -> Vec<u8>, line: &str) -> Wrap {
+    let cast = &match host {
+        Host::Truth(_) => truth(tree).into(),
+        Host::Effect(_) => "(void)".into(),
+        Host::Value(id) => cast_against_narrowing(&tree[id]).unwrap_or_default(),
+        Host::Statement(_) | Host::Inside(_) => String::new(),
     };
-    let is_statement = matches!(host, Host::Statement(_));
+    let is_statement = matches!(host, Host::Statement(_) | Host::Inside(_));
     let is_among = |run: &[usize]| format!("__mutmake_on - {}u < {}u", slot_of(run[0]), run.len());
     let is_on = rows.chunk_by(|a, b| a + 1 == *b).map(is_among).collect::<Vec<_>>().join(" || ");
     let mut text = Vec::new();
     text.extend(if is_statement { format!("if ({is_on}) ") } else { format!("(({is_on}) ? ") }.bytes());
     choose(rows, is_statement, cast, copy, &mut text);
-    text.extend(if is_statement { format!(" else {line}") } else { format!(" : {cast}({line}") }.bytes());
-    Wrap::around(span, text, if is_statement { "" } else { "))" })
+    let (opening, closing) = match host {
+        Host::Statement(_) => (format!(" else {line}"), ""),
+        Host::Inside(_) => (format!(" else {{{line}"), "}"),
+        _ => (format!(" : {cast}({line}"), "))"),
+    };
+    text.extend(opening.bytes());
+    Wrap::around(host.span(tree), text, closing)
 }
 
 /// A binary search, so that a host with many mutants is neither slow nor deeply nested.
@@ -230,43 +276,4 @@ fn choose(rows: &[usize], is_statement: bool, cast: &str, copy: &dyn Fn(usize) -
     text.extend(parts[1].bytes());
     choose(high, is_statement, cast, copy, text);
     text.extend(parts[2].bytes());
-}
-
-/// Just inside a function's opening brace.
-fn entry(tree: &Tree, text: &[u8], statement: &str) -> Option<Wrap> {
-    let body = &tree[tree.body()?];
-    let declares_labels = tree.tokens_in(body.span).get(1).is_some_and(|token| &text[token.range()] == b"__label__");
-    (body.written && !body.enclosed && !declares_labels).then(|| Wrap::at(body.span.start + 1, statement))
-}
-
-/// A step is a function's entry, a turn of a loop, or a `goto`.
-fn step_counters(tree: &Tree, number: usize, text: &[u8]) -> Vec<Wrap> {
-    let counter = |id| {
-        let node: &crate::syntax::Node = &tree[id];
-        let condition = tree.child_in(id, Role::Condition).map(|condition| &tree[condition]);
-        match node.kind {
-            _ if node.enclosed => None,
-            Kind::Goto(_) => {
-                takes_prefix(tree, id).then(|| Wrap::at(node.span.start, "if (__MUTMAKE_STEP, 0) ; else "))
-            }
-            _ if !node.kind.is_loop() => None,
-            // The head comes from a macro, or a pragma wants it as it is.
-            _ if !node.written
-                || node.follows_pragma
-                || condition.is_some_and(|condition| !condition.whole || condition.enclosed) =>
-            {
-                let body = &tree[tree.child_in(id, Role::Statement)?];
-                (body.kind == Kind::Block && body.written && !body.enclosed)
-                    .then(|| Wrap::at(body.span.start + 1, "__MUTMAKE_STEP;"))
-            }
-            _ => match condition {
-                Some(condition) => Some(Wrap::at(condition.span.start, "__MUTMAKE_STEP, ")),
-                None => Some(Wrap::at(for_separators(tree.tokens_in(node.span), text)?[1].start, "__MUTMAKE_STEP, 1")),
-            },
-        }
-    };
-    entry(tree, text, &format!("__MUTMAKE_ENTER({number});"))
-        .into_iter()
-        .chain(tree.ids().filter_map(counter))
-        .collect()
 }

@@ -22,6 +22,7 @@ mod runtime;
 mod scan;
 mod schemata;
 mod start_up;
+mod steps;
 mod wrap;
 
 pub use anatomy::Anatomy;

@@ -1,7 +1,8 @@
 //! Where in the tree a mutant can be switched on, and where it shows that a run has reached it.
 
+use crate::model::Span;
 use crate::mutate::{Impact, Row};
-use crate::syntax::{BinaryOp, Kind, NodeId, Role, Tree};
+use crate::syntax::{BinaryOp, Class, Kind, Node, NodeId, Role, Storage, Tree};
 
 /// A piece of code of which the schemata holds one copy for each mutant in it.
 ///
@@ -16,24 +17,33 @@ pub enum Host {
     /// An expression whose value is used, so that all copies must have its type.
     Value(NodeId),
     Statement(NodeId),
+    /// The statements of a function's or a handler's block, which must keep its braces.
+    Inside(NodeId),
 }
 
 impl Host {
     pub fn node(self) -> NodeId {
-        let (Host::Truth(id) | Host::Effect(id) | Host::Value(id) | Host::Statement(id)) = self;
+        let (Host::Truth(id) | Host::Effect(id) | Host::Value(id) | Host::Statement(id) | Host::Inside(id)) = self;
         id
+    }
+
+    pub fn span(self, tree: &Tree) -> Span {
+        let span = tree[self.node()].span;
+        if matches!(self, Host::Inside(_)) { Span::new(span.start + 1, span.end - 1) } else { span }
     }
 
     /// Nothing if the mutant needs a build of its own.
     pub fn of(tree: &Tree, row: &Row) -> Option<Host> {
-        if tree.constant_around(row.node).is_some() {
+        if row.affected.is_some() || tree.may_be_folded(row.node) || changes_captures(tree, row) {
             return None;
         }
-        let host = match tree.ancestors(row.node).find_map(|id| Host::at(tree, id))? {
+        let own_block = is_written_block(&tree[row.node]).then_some(Host::Inside(row.node));
+        let host = match own_block.or_else(|| tree.ancestors(row.node).find_map(|id| Host::at(tree, id)))? {
+            host @ Host::Inside(_) => Some(host).filter(|host| !host.span(tree).is_empty())?,
             // A user's operator puts another statement there, whose block would end a compound literal's life.
-            Host::Statement(id) if id == row.node && row.impact == Impact::Unknown => {
-                tree.subtree(id).all(|it| tree[it].kind != Kind::List).then_some(Host::Statement(id))?
-            }
+            Host::Statement(id) if id == row.node && row.impact == Impact::Unknown => (tree.is_cpp()
+                || tree.subtree(id).all(|it| tree[it].kind != Kind::List))
+            .then_some(Host::Statement(id))?,
             // Deleting a statement copies nothing, so nothing in it stands in the way.
             host if host.node() == row.node && tree[row.node].is_statement() => {
                 return Some(as_effect(tree, row.node).unwrap_or(host));
@@ -48,10 +58,13 @@ impl Host {
 
     fn at(tree: &Tree, id: NodeId) -> Option<Host> {
         let (node, parent) = (&tree[id], tree.parent(id)?);
-        if !node.whole || node.enclosed || node.kind == Kind::Declarations {
+        if !node.whole || node.enclosed || node.kind == Kind::Declarations || node.kind.is_declaration() {
             return None;
         }
         let is_scalar = node.used_as.class.is_arithmetic() || node.used_as.class.is_pointer();
+        // Each copy of a lambda has a type of its own, which what holds it may have too.
+        let holds_a_lambda = || tree.subtree(id).any(|it| tree[it].kind == Kind::Lambda);
+        let can_be_chosen = || is_scalar || tree.is_cpp() && !holds_a_lambda();
         let is_list = tree[tree.core(id)].kind == Kind::List;
         let in_initialiser = || {
             tree.ancestors(id)
@@ -65,12 +78,38 @@ impl Host {
             Role::Condition => Some(Host::Truth(id)),
             Role::Clause => Some(Host::Effect(id)),
             Role::Selector => Some(Host::Value(id)),
+            Role::Initialiser if tree.is_cpp() && !can_be_chosen() => None,
             Role::Initialiser => (!is_list && tree[tree.core(id)].kind != Kind::Inert).then_some(Host::Value(id)),
             Role::Operand if parent.kind == Kind::Evaluate => as_effect(tree, node.parent?),
-            Role::Operand => (is_scalar && !is_list && in_initialiser()).then_some(Host::Value(id)),
+            Role::Operand => (!is_list && in_initialiser() && can_be_chosen()).then_some(Host::Value(id)),
             _ => None,
         }
     }
+}
+
+fn is_written_block(node: &Node) -> bool {
+    node.kind == Kind::Block && node.written && !node.enclosed
+}
+
+/// A lambda with `[=]` copies no object that only deleted code names, and in the schemata that code is still there.
+fn changes_captures(tree: &Tree, row: &Row) -> bool {
+    let Some(lambda) = tree.ancestors(row.node).skip(1).find(|&it| tree[it].cpp.copies_what_it_names) else {
+        return false;
+    };
+    let is_declared_inside = |name: &Node| {
+        tree.subtree(lambda).any(|it| tree[it].kind.is_declaration() && tree[it].cpp.entity == name.cpp.entity)
+    };
+    tree.subtree(row.node).map(|id| &tree[id]).any(|node| {
+        let is_an_object =
+            matches!(node.kind, Kind::Name(it) if matches!(it.storage, Storage::Local | Storage::Indirect));
+        is_an_object && node.ty.class == Class::Other && row.edit.span.contains(node.span) && !is_declared_inside(node)
+    })
+}
+
+/// What keeps a constant in braces from being narrowed once a switch or a probe has made it none.
+pub fn cast_against_narrowing(node: &Node) -> Option<String> {
+    let is_converted = node.cpp.cannot_narrow && node.value.is_some() && node.ty.id != node.used_as.id;
+    node.used_as.keywords().filter(|_| is_converted).map(|name| format!("static_cast<{name}>"))
 }
 
 /// An expression statement is switched as an expression: a new block would end a compound literal's life.
@@ -86,11 +125,13 @@ fn as_effect(tree: &Tree, statement: NodeId) -> Option<Host> {
 /// Whether `if (...) ...; else` may be put in front of a statement.
 pub fn takes_prefix(tree: &Tree, id: NodeId) -> bool {
     let node = &tree[id];
-    let is_container =
-        node.kind == Kind::Block && node.written || node.kind.is_jump_target() || node.kind == Kind::Declarations;
+    let is_container = node.kind == Kind::Block && node.written
+        || node.kind.is_jump_target()
+        || matches!(node.kind, Kind::Declarations | Kind::Catch);
     // Old programs return whatever the last call left in a register, which any code here would change.
     let leaks_value = node.kind == Kind::Return
         && node.children.is_empty()
+        && !tree.is_cpp()
         && tree[Tree::ROOT].kind == Kind::Function { returns_value: true };
     node.whole && !node.enclosed && !node.follows_pragma && !is_container && !leaks_value && tree.body() != Some(id)
 }
@@ -98,7 +139,8 @@ pub fn takes_prefix(tree: &Tree, id: NodeId) -> bool {
 /// A place that a run passes whenever it evaluates certain mutants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Probe {
-    Entry,
+    /// Just inside a block's opening brace.
+    Entry(NodeId),
     Statement(NodeId),
     Expression(NodeId),
     /// The branch of a `?:` with this condition.
@@ -108,9 +150,20 @@ pub enum Probe {
 impl Probe {
     /// Nothing if every run must count as reaching the mutant.
     pub fn of(tree: &Tree, row: &Row) -> Option<Probe> {
+        if tree.is_in_constexpr(row.node) {
+            return None;
+        }
+        if is_written_block(&tree[row.node]) {
+            return Some(Probe::Entry(row.node));
+        }
         // The type of one branch of `?:` converts the other, which then need not be taken to matter.
         let choice = tree.ancestors(row.node).filter(|&id| row.retypes && tree[id].kind == Kind::Conditional).last();
         Probe::before(tree, choice.unwrap_or(row.node))
+    }
+
+    /// Nothing if the function can have an effect without a run entering its body.
+    pub fn of_function(tree: &Tree) -> Option<Probe> {
+        tree.body().filter(|&body| is_written_block(&tree[body]) && !tree.is_in_constexpr(body)).map(Probe::Entry)
     }
 
     fn before(tree: &Tree, id: NodeId) -> Option<Probe> {
@@ -139,7 +192,8 @@ impl Probe {
                 _ => {}
             }
         }
-        tree.body().filter(|&body| tree[body].written && !tree[body].enclosed).map(|_| Probe::Entry)
+        // A member's initialiser can throw, and a default argument is evaluated by the caller.
+        Probe::of_function(tree).filter(|_| !tree.is_cpp() || tree.is_in_body(tree[id].span))
     }
 
     fn at(tree: &Tree, id: NodeId) -> Option<Probe> {

@@ -74,6 +74,10 @@ impl Search<'_> {
 /// The rows whose marks come last before the lines that the messages name.
 fn blamed_rows(variant: &Variant, messages: &str) -> BTreeSet<usize> {
     let mut blamed = BTreeSet::new();
+    // These point at declarations, such as the candidates for a call.
+    let is_aside =
+        |line: &&str| line.contains(": note: ") && !line.contains("macro") && !line.contains("requested here");
+    let messages = Vec::from_iter(messages.lines().filter(|line| !is_aside(line))).join("\n");
     for (path, text) in &variant.files {
         let lines: Vec<&[u8]> = text.lines().collect();
         let name = format!("{}:", split(path).1.as_bstr());

@@ -23,17 +23,19 @@ impl Wrap {
     }
 }
 
-/// What is to be inserted within the edit is lost with the code that it replaces.
-pub fn render(text: &[u8], wraps: &[Wrap], edit: Option<&Edit>) -> Vec<u8> {
+/// What is to be inserted within an edit is lost with the code that it replaces.
+pub fn render<'e>(text: &[u8], wraps: &[Wrap], edits: impl IntoIterator<Item = &'e Edit>) -> Vec<u8> {
+    let own = Vec::from_iter(edits);
     let mut nested: Vec<&Wrap> = wraps.iter().collect();
     nested.sort_by_key(|wrap| (wrap.span.start, Reverse(wrap.span.end)));
     let closings =
         nested.iter().rev().filter(|wrap| !wrap.after.is_empty()).map(|wrap| (wrap.span.end, &wrap.after[..]));
     let openings = nested.iter().map(|wrap| (wrap.span.start, &wrap.before[..]));
     let survives =
-        |(offset, _): &(u32, &[u8])| edit.is_none_or(|edit| *offset <= edit.span.start || *offset >= edit.span.end);
+        |(offset, _): &(u32, &[u8])| own.iter().all(|edit| *offset <= edit.span.start || *offset >= edit.span.end);
     let insertion = |(offset, text): (u32, &[u8])| Edit { span: Span::new(offset, offset), text: text.into() };
-    let mut edits: Vec<Edit> = closings.chain(openings).filter(survives).map(insertion).chain(edit.cloned()).collect();
+    let mut edits: Vec<Edit> =
+        closings.chain(openings).filter(survives).map(insertion).chain(own.iter().copied().cloned()).collect();
     edits.sort_by_key(|edit| edit.span.start);
     apply_edits(text, Span::new(0, text.len() as u32), &edits)
 }

@@ -85,7 +85,7 @@ fn keeps_uses_legal(changed: Site, value: i128, file: &[Tree]) -> bool {
     })
 }
 
-enum Folded {
+pub enum Folded {
     Value(i128),
     /// A division by zero or the like.
     Undefined,
@@ -93,7 +93,7 @@ enum Folded {
 }
 
 /// The value of `top` once the site has a new one.
-fn fold(site: Site, value: i128, top: NodeId) -> Folded {
+pub fn fold(site: Site, value: i128, top: NodeId) -> Folded {
     let Some(parent) = site.above().filter(|_| site.id != top) else { return Folded::Value(value) };
     let operand =
         |index: usize| if parent.children[index] == site.id { Some(value) } else { parent.child(index).integer() };
@@ -104,7 +104,7 @@ fn fold(site: Site, value: i128, top: NodeId) -> Folded {
         },
         Kind::Unary(op) => op.apply(value),
         Kind::Conditional => operand(0).and_then(|condition| operand(if condition != 0 { 1 } else { 2 })),
-        Kind::Parentheses | Kind::Cast | Kind::Macro { .. } => Some(value),
+        Kind::Parentheses | Kind::Cast | Kind::NamedCast | Kind::Macro { .. } => Some(value),
         _ => None,
     };
     folded.map_or(Folded::Unknown, |value| fold(parent, value, top))

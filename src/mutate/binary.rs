@@ -7,18 +7,18 @@ use crate::syntax::{BinaryOp, Class, Kind, Precedence};
 
 pub fn propose(site: Site, changes: &mut Vec<Change>) {
     match site.kind {
+        Kind::Overloaded { ref like, ref others } => {
+            let Kind::Binary(op) = **like else { return };
+            changes.extend(others.iter().filter_map(|&new| swapped(site, operator_for(op), op, new)));
+            if operator_for(op) == Operator::Ror && site.ty.class == Class::Bool {
+                changes.extend(truths(site));
+            }
+        }
         Kind::Binary(op) => {
-            let operator = match op.family() {
-                BinaryOp::RELATIONAL => Operator::Ror,
-                BinaryOp::ARITHMETIC => Operator::Aor,
-                BinaryOp::LOGICAL => Operator::Lcr,
-                _ => Operator::Bor,
-            };
+            let operator = operator_for(op);
             changes.extend(alternatives(site, op).filter_map(|new| swapped(site, operator, op, new)));
             match operator {
-                Operator::Ror => changes.extend([1, 0].map(|truth| {
-                    Change::replacing(operator, site, Precedence::Primary, truth.to_string()).with_value(Some(truth))
-                })),
+                Operator::Ror => changes.extend(truths(site)),
                 Operator::Lcr => changes.extend(
                     [(0, Impact::Value), (1, Impact::RightOperand)]
                         .map(|(side, impact)| operand_alone(site, site.child(side)).with_impact(impact)),
@@ -36,20 +36,41 @@ pub fn propose(site: Site, changes: &mut Vec<Change>) {
     }
 }
 
+fn operator_for(op: BinaryOp) -> Operator {
+    match op.family() {
+        BinaryOp::RELATIONAL => Operator::Ror,
+        BinaryOp::ARITHMETIC => Operator::Aor,
+        BinaryOp::LOGICAL => Operator::Lcr,
+        _ => Operator::Bor,
+    }
+}
+
+fn truths(site: Site) -> [Change; 2] {
+    let words = if site.tree.is_cpp() { ["false", "true"] } else { ["0", "1"] };
+    [1, 0].map(|truth: u8| {
+        Change::replacing(Operator::Ror, site, Precedence::Primary, words[usize::from(truth)])
+            .with_value(Some(truth.into()))
+            .altering_type(site.ty.class != Class::Bool)
+    })
+}
+
 /// The others of the operator's family that take these operands.
 fn alternatives(site: Site, old: BinaryOp) -> impl Iterator<Item = BinaryOp> {
     let (left, right) = (site.child(0), site.child(1));
     let (a, b) = (left.used_as.class, right.used_as.class);
-    let is_null =
-        |side: Site| site.tree.subtree(side.id).all(|id| !matches!(site.tree[id].kind, Kind::Name(_) | Kind::Inert));
+    let is_null = |side: Site| {
+        site.tree.subtree(side.id).all(|id| !matches!(site.tree[id].kind, Kind::Name(_) | Kind::Inert | Kind::This))
+    };
     let ordered_pointers = a == Class::Pointer { to_object: true } && a == b && !is_null(left) && !is_null(right);
     let numbers = a.is_arithmetic() && b.is_arithmetic();
     old.family().iter().copied().filter(move |&new| match new {
         _ if new == old => false,
+        // A template of which no instance is known.
+        BinaryOp::Equal | BinaryOp::NotEqual if site.tree.is_cpp() && [a, b].contains(&Class::Other) => false,
         BinaryOp::And | BinaryOp::Or | BinaryOp::Equal | BinaryOp::NotEqual => true,
         BinaryOp::Add | BinaryOp::Subtract => numbers || a.is_pointer() && b.is_integral(),
         BinaryOp::Multiply | BinaryOp::Divide => numbers,
-        _ if BinaryOp::RELATIONAL.contains(&new) => numbers || ordered_pointers,
+        _ if BinaryOp::RELATIONAL.contains(&new) => numbers || ordered_pointers || [a, b] == [Class::ScopedEnum; 2],
         _ => a.is_integral() && b.is_integral(),
     })
 }
@@ -81,7 +102,12 @@ fn swapped(site: Site, operator: Operator, old: BinaryOp, new: BinaryOp) -> Opti
 fn operand_alone(site: Site, kept: Site) -> Change {
     let (before, after) = (Span::new(site.span.start, kept.span.start), Span::new(kept.span.end, site.span.end));
     // A pointer or a double cannot stand for a truth value everywhere.
-    let (operand, precedence, value) = if site.is_tested() || kept.ty.class.promotes_to_int() {
+    let is_like_a_truth = if site.tree.is_cpp() {
+        kept.ty.class == Class::Bool && kept.kind != Kind::Conversion
+    } else {
+        kept.ty.class.promotes_to_int()
+    };
+    let (operand, precedence, value) = if site.is_tested() || is_like_a_truth {
         (vec![Piece::Kept(kept.span)], kept.precedence(), kept.integer())
     } else {
         ([vec![Piece::text("!!")], kept.as_operand(Precedence::Prefix)].concat(), Precedence::Prefix, None)

@@ -56,12 +56,14 @@ pub struct Change {
     pub value: Option<i128>,
     /// Whether its type may differ now, even after promotion.
     pub retypes: bool,
+    /// Whether it may differ before promotion, which C++ can tell.
+    pub alters_type: bool,
     pub impact: Impact,
 }
 
 impl Change {
     pub fn new(operator: Operator, precedence: Precedence, pieces: Vec<Piece>) -> Change {
-        Change { operator, pieces, precedence, value: None, retypes: false, impact: Impact::Value }
+        Change { operator, pieces, precedence, value: None, retypes: false, alters_type: false, impact: Impact::Value }
     }
 
     /// All of the node gives way to `text`.
@@ -79,6 +81,10 @@ impl Change {
 
     pub fn retyping(self, retypes: bool) -> Change {
         Change { retypes, ..self }
+    }
+
+    pub fn altering_type(self, alters_type: bool) -> Change {
+        Change { alters_type, ..self }
     }
 
     /// Nothing if it would drop or repeat a directive.
@@ -100,6 +106,8 @@ impl Change {
         for piece in &pieces {
             match piece {
                 Piece::Copied(span) | Piece::Dropped(span) if site.tree.has_directive_in(*span) => return None,
+                // A raw string cannot be put on one line.
+                Piece::Copied(span) if on_one_line(&site.text[span.range()]).contains(&b'\n') => return None,
                 Piece::New(text) => joined.push(text.as_bytes()),
                 Piece::Kept(span) => joined.push(&site.text[span.range()]),
                 Piece::Copied(span) => joined.push(&on_one_line(&site.text[span.range()])),
@@ -159,6 +167,6 @@ pub fn on_one_line(text: &[u8]) -> Vec<u8> {
     line
 }
 
-fn line_breaks(text: &[u8]) -> Vec<u8> {
+pub fn line_breaks(text: &[u8]) -> Vec<u8> {
     text.iter().copied().filter(|byte| matches!(byte, b'\r' | b'\n')).collect()
 }

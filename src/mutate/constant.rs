@@ -12,13 +12,21 @@ pub fn propose(site: Site, changes: &mut Vec<Change>) {
     let mut replace = |text: String, value| {
         let precedence = if text.starts_with('-') { Precedence::Prefix } else { Precedence::Primary };
         changes.push(
-            Change::replacing(Operator::Crp, site, precedence, text).with_value(value).with_impact(Impact::Constant),
+            Change::replacing(Operator::Crp, site, precedence, text)
+                .with_value(value)
+                .with_impact(Impact::Constant)
+                .altering_type(is_small_macro(site)),
         );
     };
     let Some(value) = site.value.filter(|_| !is_pointer(site)) else { return };
     match (&site.kind, site.bytes(), value) {
-        (Kind::Macro { .. }, b"true", _) => replace("false".into(), Some(0)),
-        (Kind::Macro { .. }, b"false", _) => replace("true".into(), Some(1)),
+        (Kind::Macro { .. } | Kind::Boolean, b"true", _) => replace("false".into(), Some(0)),
+        (Kind::Macro { .. } | Kind::Boolean, b"false", _) => replace("true".into(), Some(1)),
+        (Kind::Character, written, Constant::Integer(code)) if site.written && site.tree.is_cpp() => {
+            let prefix = written.split(|&byte| byte == b'\'').next().unwrap_or_default().to_str_lossy();
+            let fitting = others(code, [0, code + 1, code - 1]).filter(|&new| site.ty.class.holds(new));
+            fitting.for_each(|new| replace(typed_character(&prefix, site, new), Some(new)));
+        }
         (Kind::Character, _, Constant::Integer(code)) if site.written => {
             others(code, [0, code + 1, code - 1]).for_each(|new| replace(character(new), Some(new)));
         }
@@ -31,6 +39,11 @@ pub fn propose(site: Site, changes: &mut Vec<Change>) {
         }
         _ => {}
     }
+}
+
+/// A macro for a `char` or the like, in whose place an `int` is written.
+fn is_small_macro(site: Site) -> bool {
+    matches!(site.kind, Kind::Macro { .. }) && !site.ty.is_promoted()
 }
 
 /// A null pointer constant, or an address, is not a number.
@@ -55,6 +68,7 @@ fn neighbours_of_name(site: Site, value: Constant) -> impl Iterator<Item = Chang
         is_new.then(|| {
             Change::new(Operator::Crp, Precedence::Sum, vec![Piece::Kept(site.span), Piece::text(text)])
                 .with_value(new)
+                .altering_type(is_small_macro(site))
                 .with_impact(Impact::Constant)
         })
     })
@@ -70,8 +84,12 @@ fn numbers(site: Site, value: Constant, neighbours: bool) -> Vec<(String, Option
             let suffix = own.filter(|own| {
                 neighbours && own.contains(['u', 'U']) != signed && own.contains(['l', 'L']) == (bits > 32)
             });
-            let suffix = suffix
-                .unwrap_or_else(|| format!("{}{}", if signed { "" } else { "u" }, if bits > 32 { "L" } else { "" }));
+            let length = match site.ty.keywords() {
+                Some("long long" | "unsigned long long") => "LL",
+                _ if bits > 32 => "L",
+                _ => "",
+            };
+            let suffix = suffix.unwrap_or_else(|| format!("{}{length}", if signed { "" } else { "u" }));
             let is_itself = |new: i128| !signed && new == -1 && !fits(site, c + 1);
             let candidates =
                 [0, 1, -1, c + 1, c - 1].into_iter().take(wanted).filter(|&new| new == -1 || fits(site, new));
@@ -123,5 +141,14 @@ fn character(code: i128) -> String {
         Ok(byte @ b' '..=b'~') => format!("'{}'", char::from(byte)),
         Ok(byte @ ..=127) => format!("'\\{byte:o}'"),
         _ => code.to_string(),
+    }
+}
+
+/// In C++ a character is no `int`.
+fn typed_character(prefix: &str, site: Site, code: i128) -> String {
+    match (code, site.ty.class) {
+        (0..=127, _) => format!("{prefix}{}", character(code)),
+        (_, Class::Integer { bits: bits @ ..=32, .. }) => format!("{prefix}'\\x{:x}'", code.rem_euclid(1 << bits)),
+        _ => character(code),
     }
 }

@@ -14,9 +14,18 @@ fn digest_of_words<'a>(words: impl IntoIterator<Item = &'a [u8]>) -> Digest {
     hasher.finalize().into()
 }
 
-/// Of a declaration's own tokens and its file's name.
+/// Of a declaration's own tokens and its file's name. In C++ two classes can have members with the same tokens.
 pub fn of_declaration(file: &[u8], text: &[u8], tree: &Tree) -> Digest {
-    digest_of_words([file].into_iter().chain(tree.tokens.iter().map(|token| &text[token.range()])))
+    let head = [file].into_iter().chain(tree.is_cpp().then_some(tree.name.as_bytes()));
+    digest_of_words(head.chain(tree.tokens.iter().map(|token| &text[token.range()])))
+}
+
+/// Of edits to several declarations, or to several places in one.
+pub fn of_several(texts: &[Digest]) -> Digest {
+    match texts {
+        &[only] => only,
+        _ => digest_of_words(Vec::from_iter(texts.iter().map(Digest::to_string)).iter().map(String::as_bytes)),
+    }
 }
 
 /// Tells a declaration from an earlier one with the very same tokens.

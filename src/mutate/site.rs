@@ -33,6 +33,15 @@ impl<'a> Site<'a> {
         self.parent.map(|parent| self.at(parent))
     }
 
+    /// What is written, if it is a conversion.
+    pub fn unconverted(self) -> Site<'a> {
+        if self.kind == Kind::Conversion { self.child(0) } else { self }
+    }
+
+    pub fn word(self, token: Span) -> &'a [u8] {
+        &self.text[token.range()]
+    }
+
     pub fn bytes(self) -> &'a [u8] {
         &self.text[self.span.range()]
     }
@@ -45,13 +54,13 @@ impl<'a> Site<'a> {
     }
 
     pub fn precedence(self) -> Precedence {
-        match self.kind {
+        match *self.kind.as_written() {
             Kind::Binary(op) => op.precedence(),
             Kind::Unary(op) => op.precedence(),
-            Kind::Assign(_) => Precedence::Assignment,
+            Kind::Assign(_) | Kind::Throw => Precedence::Assignment,
             Kind::Conditional => Precedence::Conditional,
-            Kind::Cast | Kind::Inert => Precedence::Prefix,
-            Kind::Macro { .. } => self.child(0).precedence(),
+            Kind::Cast | Kind::Inert | Kind::New | Kind::Delete => Precedence::Prefix,
+            Kind::Macro { .. } | Kind::Conversion => self.child(0).precedence(),
             Kind::Comma | Kind::OtherExpression => Precedence::Comma,
             _ => Precedence::Primary,
         }
@@ -68,12 +77,13 @@ impl<'a> Site<'a> {
             return false;
         };
         let is_first = parent.children[0] == self.id;
-        match parent.kind {
+        match *parent.kind.as_written() {
             _ if parent.is_statement() => false,
+            Kind::Conversion => parent.needs_parentheses(new),
             _ if !parent.written => !self.stands_alone(),
             Kind::Binary(op) => new < op.precedence() || new == op.precedence() && !is_first,
             Kind::Unary(op) => new < op.precedence(),
-            Kind::Cast => new < Precedence::Prefix,
+            Kind::Cast | Kind::Delete => new < Precedence::Prefix,
             Kind::Index | Kind::Member | Kind::Call { .. } => is_first,
             _ => false,
         }
@@ -129,7 +139,12 @@ impl<'a> Site<'a> {
                 .ancestors(id)
                 .skip(1)
                 .filter(|&above| !matches!(tree[above].kind, Kind::Parentheses | Kind::Macro { .. }));
-            !tree[id].is_read && outside.next().is_some_and(|above| tree[above].ty.class.is_pointer())
+            let above = outside.next().map(|above| &tree[above]);
+            let is_written =
+                above.is_some_and(|it| matches!(it.kind, Kind::Assign(_) | Kind::Unary(UnaryOp::Step { .. })));
+            let is_captured = tree.callable_of(id) != tree.callable_of(self.id);
+            !tree[id].is_read && above.is_some_and(|above| above.ty.class.is_pointer())
+                || tree.is_cpp() && (!tree[id].is_read && !is_written || is_captured)
         };
         let indirect = |id: NodeId| {
             matches!(
@@ -139,10 +154,15 @@ impl<'a> Site<'a> {
                     | Kind::Member
                     | Kind::Unary(UnaryOp::Dereference)
                     | Kind::OtherExpression
+                    | Kind::Overloaded { .. }
+                    | Kind::Conversion
+                    | Kind::Construct
+                    | Kind::New
+                    | Kind::Delete
             )
         };
         let expression = || tree.subtree(tree.full_expression(self.id));
-        let is_shared = || symbol.storage == Storage::Static || tree.ids().filter(same).any(lends_address);
+        let is_shared = || symbol.storage != Storage::Local || tree.ids().filter(same).any(lends_address);
         expression().filter(same).count() == 1 && !(expression().any(indirect) && is_shared())
     }
 }

@@ -8,13 +8,15 @@ use crate::syntax::{Kind, NodeId, Precedence};
 pub fn propose(site: Site, changes: &mut Vec<Change>) {
     let is_deletable = match site.kind {
         Kind::Empty | Kind::Declarations | Kind::Case | Kind::Default | Kind::Label(_) | Kind::OtherStatement => false,
+        Kind::Catch => false,
         // The statements in a block are deleted one by one, unless a macro makes it.
         Kind::Block => !site.written,
         _ => true,
     };
     let is_value_of_its_block =
         || site.enclosed && site.above().is_some_and(|block| block.children.last() == Some(&site.id));
-    let is_body = site.tree.body() == Some(site.id);
+    let is_body =
+        site.above().is_some_and(|parent| parent.kind.is_callable() || matches!(parent.kind, Kind::Try | Kind::Catch));
     if is_deletable
         && !is_body
         && !site.follows_pragma

@@ -51,7 +51,8 @@ fn steps(site: Site, up: bool, postfix: bool, changes: &mut Vec<Change>) {
         reversed.reverse();
     }
     changes.push(Change::new(Operator::Inc, site.precedence(), reversed).with_impact(Impact::Certain));
-    if !site.is_discarded() {
+    // In C++, `++i` is the variable itself, and `i++` only its value.
+    if !site.is_discarded() && (postfix || site.is_read || !site.tree.is_cpp()) {
         let (precedence, moved) = match postfix {
             true => (
                 Precedence::Prefix,
@@ -71,6 +72,11 @@ fn deletion(site: Site, op: UnaryOp) -> Option<Change> {
     let pieces = vec![Piece::Dropped(Span::new(site.span.start, operand.span.start)), Piece::Kept(operand.span)];
     let change =
         Change::new(Operator::Uod, operand.precedence().max(Precedence::Prefix), pieces).with_value(operand.integer());
+    let change = change.altering_type(operand.ty.id != site.ty.id || operand.kind == Kind::Conversion);
+    if site.tree.is_cpp() && (operand.ty.class == Class::Other || operand.kind == Kind::Conversion) && !site.is_tested()
+    {
+        return None;
+    }
     if op != UnaryOp::Not || site.is_tested() || operand.ty.class.promotes_to_int() {
         return Some(change);
     }
@@ -86,7 +92,11 @@ fn is_argument(site: Site) -> bool {
 
 fn insertions(site: Site, changes: &mut Vec<Change>) {
     let class = site.ty.class;
-    let mut insert = |prefix, impact| changes.push(prefixed(Operator::Uoi, prefix, site).with_impact(impact));
+    let mut insert = |prefix, impact| {
+        let alters_type =
+            if prefix == "!" { class != Class::Bool } else { impact == Impact::Value && !site.ty.is_promoted() };
+        changes.push(prefixed(Operator::Uoi, prefix, site).with_impact(impact).altering_type(alters_type));
+    };
     // A value that is only tested is as true as its negative.
     if !site.is_tested() && class != Class::Bool {
         insert("-", Impact::Value);
@@ -122,7 +132,9 @@ fn absolute_values(site: Site, changes: &mut Vec<Change>) {
     for (test, then, impact) in forms.into_iter().flatten() {
         let choice = [vec![Piece::Kept(site.span), Piece::text(test)], then, vec![Piece::text(" : ")], copy()];
         changes.push(
-            Change::new(Operator::Abs, Precedence::Primary, Piece::bracket(choice.concat(), true)).with_impact(impact),
+            Change::new(Operator::Abs, Precedence::Primary, Piece::bracket(choice.concat(), true))
+                .with_impact(impact)
+                .altering_type(impact != Impact::Trap && !site.ty.is_promoted()),
         );
     }
 }

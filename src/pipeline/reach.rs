@@ -63,6 +63,8 @@ impl Probes {
             reach.suspected.set(row, is_infected != Some(false));
             reach.infected.set(row, is_infected == Some(true));
         }
+        let unbounded = self.infection_of.iter().enumerate().filter(|(_, it)| **it == Infection::Unbounded);
+        reach.suspected.extend(unbounded.map(|(row, _)| row));
         reach
     }
 }

@@ -77,7 +77,7 @@ impl<'a> Sources<'a> {
         let marked = marked.filter(|path| !mutated.contains(path)).collect();
         let with_file = |recipe: Recipe, file: &SourceFile| recipe.with(file.path.to_string(), file);
         let recipe =
-            files.iter().fold(Recipe::new("mutate", 2).with("`[[operator]]`", &subject.users_operators), with_file);
+            files.iter().fold(Recipe::new("mutate", 4).with("`[[operator]]`", &subject.users_operators), with_file);
         let catalogue = bench.make.task(Name::Survey(stages::MUTATE), recipe, || {
             Ok(mutate::catalogue(&files, &subject.users_operators).into())
         })?;
@@ -99,7 +99,9 @@ impl<'a> Sources<'a> {
     /// The flag of the function within whose body a row stays.
     pub fn home_of(&self, row: usize, anatomy: &Anatomy) -> Option<usize> {
         let row = &self.catalogue.rows[row];
-        anatomy.function_around(&self.files[row.file].path, row.edit.span)
+        anatomy
+            .function_around(&self.files[row.file].path, row.edit.span)
+            .filter(|_| !row.changes_declarations(&self.files))
     }
 
     /// Of a mutated file.
@@ -121,7 +123,14 @@ fn with_new_views<'b>(builder: &'b Builder, mutated: &[BString]) -> Vec<&'b Unit
         let views = mutated.iter().filter_map(|path| unit.views.get_key_value(path));
         views.filter(|&view| seen.insert(view)).count() > 0
     };
-    builder.own_units().into_iter().chain(&builder.units).filter(|unit| has_new_view(unit)).collect()
+    // Each may have its own instances of a template, and its own uses of a class or a constant.
+    let own = builder.own_units();
+    let is_own_cpp = |unit: &Unit| {
+        unit.dialect.language() == Language::Cpp && mutated.iter().any(|path| unit.project_files.contains(path))
+    };
+    let mut chosen = Vec::from_iter(own.into_iter().filter(|unit| has_new_view(unit) || is_own_cpp(unit)));
+    chosen.extend(builder.units.iter().filter(|unit| has_new_view(unit)));
+    chosen
 }
 
 /// Each mutated file of which libclang has complained, with the first complaint.
@@ -191,7 +200,7 @@ fn parse(bench: &Bench, unit: &Unit, mutated: &[BString]) -> Result<Parsed> {
     let project: BTreeMap<BString, Vec<u8>> =
         unit.project_files.iter().map(|path| Ok((path.clone(), inputs.read(path)?))).collect::<Result<_>>()?;
     let wanted: Vec<BString> = mutated.iter().filter(|path| project.contains_key(*path)).cloned().collect();
-    let recipe = Recipe::new("parse", 5).including(&bench.compiler.recipe).with("`sources`", &wanted);
+    let recipe = Recipe::new("parse", 6).including(&bench.compiler.recipe).with("`sources`", &wanted);
     let recipe = recipe.with(format!("the code of {}", unit.path), &(unit.code, &unit.command));
     let recipe =
         project.iter().fold(recipe, |recipe, (path, text)| recipe.with(path.to_string(), &Digest::of_bytes(text)));
@@ -229,17 +238,10 @@ fn merge(bench: &Bench, parsed: Vec<Parsed>, mutated: &[BString]) -> Vec<SourceF
                 by_path.insert(file.path.clone(), file);
                 continue;
             };
-            for tree in file.declarations {
-                match first.declarations.iter().find(|known| known.nodes[0].span.overlaps(tree.nodes[0].span)) {
-                    None => first.declarations.push(tree),
-                    Some(known) if known.tokens == tree.tokens => {}
-                    Some(known) => bench.warn(format!(
-                        "`#if` gives `{}` in {} several forms, and only the first gets mutants",
-                        known.name, first.path
-                    )),
-                }
+            for name in first.absorb(file) {
+                let path = &first.path;
+                bench.warn(format!("`#if` gives `{name}` in {path} several forms, and only the first gets mutants"));
             }
-            first.declarations.sort_by_key(|tree| tree.nodes[0].span.start);
         }
     }
     let unused: Vec<&BString> = mutated.iter().filter(|path| !by_path.contains_key(*path)).collect();

@@ -20,11 +20,12 @@ impl<'a> Flow<'a> {
     pub fn of(tree: &'a Tree) -> Flow<'a> {
         let unreached = vec![false; tree.nodes.len()];
         let mut flow = Flow { tree, from_start: unreached.clone(), from_after: unreached };
-        while let Some(body) = tree.body() {
-            let before = flow.from_start.clone();
-            flow.visit(body, true, Jumps::default());
-            if flow.from_start == before {
-                break;
+        let is_body = |&id: &NodeId| tree[id].is_statement() && tree.parent(id).is_some_and(|it| it.kind.is_callable());
+        for body in tree.ids().filter(is_body) {
+            let mut before = Vec::new();
+            while flow.from_start != before {
+                before = flow.from_start.clone();
+                flow.visit(body, true, Jumps::default());
             }
         }
         flow
@@ -33,11 +34,12 @@ impl<'a> Flow<'a> {
     /// Whether running on past this statement could end the function without the value that it owes.
     pub fn guards_the_end(&self, statement: NodeId) -> bool {
         let tree = self.tree;
-        let Some(body) = tree.body() else { return false };
-        if !self.from_after[statement.0 as usize] || !tree.owes_value() {
+        let Some(callable) = tree.callable_of(statement).filter(|_| self.from_after[statement.0 as usize]) else {
             return false;
-        }
-        let leaves = |id| tree.gives_value(id) || tree[id].kind == Kind::Call { returns: false };
+        };
+        let is_owing = tree.owes_value(callable) || tree[callable].cpp.never_returns;
+        let Some(body) = tree.child_in(callable, Role::Statement).filter(|_| is_owing) else { return false };
+        let leaves = |id| tree.gives_value(id) || tree[id].kind.never_returns();
         !self.from_start[body.0 as usize] || tree.name != "main" && tree.subtree(statement).any(leaves)
     }
 
@@ -54,19 +56,16 @@ impl<'a> Flow<'a> {
                     && self.from_start[other.0 as usize]
             }),
             Kind::Evaluate => {
-                after
-                    && !tree[id]
-                        .children
-                        .iter()
-                        .any(|&child| tree[tree.core(child)].kind == Kind::Call { returns: false })
+                after && !tree[id].children.iter().any(|&child| tree[tree.core(child)].kind.never_returns())
             }
             Kind::If => {
                 inner.iter().fold(inner.len() < 2 && after, |any, &branch| self.visit(branch, after, jumps) || any)
             }
-            Kind::While | Kind::For | Kind::DoWhile => {
+            Kind::Try => inner.iter().fold(false, |any, &part| self.visit(part, after, jumps) || any),
+            Kind::While | Kind::For | Kind::DoWhile | Kind::RangeFor => {
                 let endless = match tree.child_in(id, Role::Condition) {
                     Some(condition) => tree[condition].value.is_some_and(|value| !value.is_zero()),
-                    None => tree[id].written,
+                    None => tree[id].written && tree.lacks_condition(id),
                 };
                 let again = !endless && after || self.from_start[id.0 as usize];
                 let body = inner

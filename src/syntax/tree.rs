@@ -1,12 +1,15 @@
 //! The typed tree that operators and instrumentation work on, one for each top-level declaration.
 
+use super::entities::{Entities, Entity};
 use super::operators::{BinaryOp, UnaryOp};
+use super::types::{Constant, Type};
 use crate::model::{Language, Span};
 use bstr::BString;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::ops::Index;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SourceFile {
     /// From the subject's `dir`.
     pub path: BString,
@@ -16,6 +19,10 @@ pub struct SourceFile {
     pub heads: Vec<Head>,
     /// What keeps state that only its unit can name: static variables, and functions that have some.
     pub keepers_of_state: Vec<String>,
+    /// The C++ classes of the units that include it. A unit leaves them with one of its files.
+    pub entities: Entities,
+    /// The classes of other files that are complete where this one starts.
+    pub classes_before: BTreeSet<Entity>,
 }
 
 /// The start of a function's declaration.
@@ -29,7 +36,9 @@ pub struct Head {
     pub linkage: Vec<Span>,
 }
 
-/// A function, or anything else at the top of a file. The first node is its root.
+/// A function, or anything else at the top of a file, a namespace or a class. The first node is its root.
+///
+/// The tree of a C++ class covers only its head, and each member has its own.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tree {
     pub name: String,
@@ -66,6 +75,40 @@ pub struct Node {
     pub follows_pragma: bool,
     /// What `__LINE__` is at its start.
     pub line: u32,
+    pub cpp: CppFacts,
+}
+
+/// What there is to know of a node in C++ alone.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct CppFacts {
+    /// What it declares, names, calls or initialises.
+    pub entity: Entity,
+    /// The token that it does so by.
+    pub name: Span,
+    /// Another type here could reach another overload, or be deduced. For a function, this is said of what it returns.
+    pub type_matters: bool,
+    /// Some overload would take a `0` here for a null pointer.
+    pub zero_is_null: bool,
+    /// In braces or the like, where a value must fit the type that it is converted to.
+    pub cannot_narrow: bool,
+    /// A declaration that the compiler may have to evaluate.
+    pub is_constexpr: bool,
+    pub is_reference: bool,
+    pub never_returns: bool,
+    /// A lambda with `[=]`.
+    pub copies_what_it_names: bool,
+    pub typing: Typing,
+}
+
+/// Where a node's types come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Typing {
+    #[default]
+    Own,
+    /// A template of which no instance is known.
+    Pattern,
+    /// They hold for all instances that are known.
+    Instances,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,6 +121,8 @@ pub enum Kind {
     },
     Enum,
     Enumerator(Symbol),
+    /// Of a member or a base, before a constructor's body.
+    MemberInitialiser,
     /// A struct, a field, a typedef and the like.
     OtherDeclaration,
 
@@ -86,6 +131,9 @@ pub enum Kind {
     While,
     DoWhile,
     For,
+    RangeFor,
+    Try,
+    Catch,
     Switch,
     Case,
     Default,
@@ -115,12 +163,30 @@ pub enum Kind {
     Character,
     Parentheses,
     Cast,
-    /// Braces around initialisers.
+    /// Braces around initialisers, and in C++ also parentheses.
     List,
     /// A use of a macro, whose one child is what it expands to.
     Macro {
         is_projects_constant: bool,
     },
+    /// An operator that is a function. `like` is how it is written, and `others` can take its place.
+    Overloaded {
+        like: Box<Kind>,
+        others: Vec<BinaryOp>,
+    },
+    /// A call that is not written, of a constructor, a conversion function or `operator->`. Its child has its text.
+    Conversion,
+    /// `T(a, b)` or `T{a, b}`, whose child is a list.
+    Construct,
+    /// `static_cast<T>(a)` and its kin, and `int(a)`.
+    NamedCast,
+    Lambda,
+    New,
+    Delete,
+    Throw,
+    This,
+    Null,
+    Boolean,
     /// `sizeof`, a string and the like: nothing inside is evaluated.
     Inert,
     OtherExpression,
@@ -136,6 +202,8 @@ pub struct Symbol {
 pub enum Storage {
     Local,
     Static,
+    /// A reference, or a member of `*this`.
+    Indirect,
     /// A function or an enumerator.
     None,
 }
@@ -159,63 +227,6 @@ pub enum Role {
     Width,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Type {
-    pub class: Class,
-    pub is_const: bool,
-    pub is_volatile: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Class {
-    Integer {
-        bits: u8,
-        signed: bool,
-    },
-    Bool,
-    Enum,
-    Float {
-        bits: u8,
-    },
-    /// Arrays too, once they are used.
-    Pointer {
-        to_object: bool,
-    },
-    #[default]
-    Other,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Constant {
-    Integer(i128),
-    Float(f64),
-}
-
-impl Constant {
-    pub fn is_zero(self) -> bool {
-        self == Constant::Integer(0) || self == Constant::Float(0.0)
-    }
-}
-
-impl Class {
-    pub fn is_integral(self) -> bool {
-        matches!(self, Class::Integer { .. } | Class::Bool | Class::Enum)
-    }
-
-    pub fn is_arithmetic(self) -> bool {
-        self.is_integral() || matches!(self, Class::Float { .. })
-    }
-
-    pub fn is_pointer(self) -> bool {
-        matches!(self, Class::Pointer { .. })
-    }
-
-    /// Whether arithmetic on it is done in `int`, the type of a comparison.
-    pub fn promotes_to_int(self) -> bool {
-        matches!(self, Class::Bool | Class::Integer { bits: ..32, .. } | Class::Integer { bits: 32, signed: true })
-    }
-}
-
 impl Role {
     /// Whether the compiler works the value out, so that no running program can switch it.
     pub fn is_constant(self) -> bool {
@@ -225,7 +236,25 @@ impl Role {
 
 impl Kind {
     pub fn is_loop(&self) -> bool {
-        matches!(self, Kind::While | Kind::DoWhile | Kind::For)
+        matches!(self, Kind::While | Kind::DoWhile | Kind::For | Kind::RangeFor)
+    }
+
+    pub fn is_declaration(&self) -> bool {
+        use Kind::*;
+        matches!(self, Function { .. } | Variable { .. } | Enum | Enumerator(_) | MemberInitialiser | OtherDeclaration)
+    }
+
+    pub fn is_callable(&self) -> bool {
+        matches!(self, Kind::Function { .. } | Kind::Lambda)
+    }
+
+    pub fn never_returns(&self) -> bool {
+        matches!(self, Kind::Call { returns: false } | Kind::Throw)
+    }
+
+    /// The built-in operator that an overloaded one looks like, or else itself.
+    pub fn as_written(&self) -> &Kind {
+        if let Kind::Overloaded { like, .. } = self { like } else { self }
     }
 
     pub fn is_jump_target(&self) -> bool {
@@ -290,9 +319,23 @@ impl Tree {
         self[id].kind == Kind::Return && !self[id].children.is_empty()
     }
 
+    pub fn is_cpp(&self) -> bool {
+        self.language == Language::Cpp
+    }
+
+    /// The innermost function or lambda around a node.
+    pub fn callable_of(&self, id: NodeId) -> Option<NodeId> {
+        self.ancestors(id).skip(1).find(|&id| self[id].kind.is_callable())
+    }
+
     /// An old-style function of type int that returns nothing anywhere is a procedure.
-    pub fn owes_value(&self) -> bool {
-        self[Tree::ROOT].kind == Kind::Function { returns_value: true } && self.ids().any(|id| self.gives_value(id))
+    pub fn owes_value(&self, callable: NodeId) -> bool {
+        let gives_one =
+            || self.subtree(callable).any(|id| self.gives_value(id) && self.callable_of(id) == Some(callable));
+        match self[callable].kind {
+            Kind::Function { returns_value } => returns_value && (self.is_cpp() && self.name != "main" || gives_one()),
+            _ => gives_one(),
+        }
     }
 
     /// The largest expression that the node is part of.
@@ -324,6 +367,9 @@ impl Tree {
             _ if node.ty.is_volatile => false,
             Kind::Macro { .. } if node.value.is_some() => return true,
             Kind::Assign(_) | Kind::Unary(UnaryOp::Step { .. }) | Kind::Call { .. } | Kind::OtherExpression => false,
+            Kind::Overloaded { .. } | Kind::Conversion | Kind::Construct | Kind::Lambda => false,
+            Kind::New | Kind::Delete | Kind::Throw => false,
+            Kind::List => !self.is_cpp(),
             _ => true,
         };
         is_harmless && node.children.iter().all(|&child| self.is_pure(child))
@@ -331,7 +377,21 @@ impl Tree {
 
     /// The constant expression that the node is part of.
     pub fn constant_around(&self, id: NodeId) -> Option<NodeId> {
-        self.ancestors(id).find(|&id| self[id].role.is_constant())
+        self.ancestors(id).take_while(|&id| self[id].kind != Kind::Lambda).find(|&id| self[id].role.is_constant())
+    }
+
+    /// Whether the compiler may work the node out, where no switch or probe can have an effect.
+    pub fn may_be_folded(&self, id: NodeId) -> bool {
+        self.constant_around(id).is_some() || self.is_in_constexpr(id)
+    }
+
+    pub fn is_in_constexpr(&self, id: NodeId) -> bool {
+        self.is_cpp() && self.ancestors(id).any(|id| self[id].cpp.is_constexpr)
+    }
+
+    /// Whether a span lies between the braces of the function's body.
+    pub fn is_in_body(&self, span: Span) -> bool {
+        self.body().is_some_and(|body| self[body].span.contains(span))
     }
 
     /// What is inside any parentheses and macros.
@@ -340,6 +400,11 @@ impl Tree {
             (Kind::Parentheses | Kind::Macro { .. }, &[inner]) => self.core(inner),
             _ => id,
         }
+    }
+
+    /// Whether a loop without a condition among its children is a `for (;;)`. C++ can declare a variable there.
+    pub fn lacks_condition(&self, id: NodeId) -> bool {
+        self[id].kind != Kind::RangeFor && self[id].children.iter().all(|&child| !self[child].kind.is_declaration())
     }
 
     /// The `case` and `default` labels that belong to a `switch`.

@@ -16,7 +16,7 @@ extern struct __mutmake_control {
 } __mutmake;
 #define __mutmake_on *__mutmake.on
 
-extern int __mutmake_hit_if(int probe, int wanted, int truth);
+extern int __mutmake_hit_if(int probe, int wanted, int truth) __attribute__((__nothrow__));
 
 extern void __mutmake_sentinel(void) __attribute__((__noreturn__));
 
@@ -36,6 +36,21 @@ enum { __mutmake_deleted }; /* stands for a statement that a mutant lacks */
 #define __MUTMAKE_NOTE(function) (void)0
 #else
 #define __MUTMAKE_NOTE __MUTMAKE_HIT
+#endif
+
+/* For code that the compiler may run too. Before C++14, no statement can be added to such a function. */
+#if defined __cplusplus && __cplusplus >= 201402L && (__GNUC__ >= 9 || __clang_major__ >= 9)
+#define __MUTMAKE_STEP_AT_RUN_TIME (__builtin_is_constant_evaluated() ? (void)0 : __MUTMAKE_STEP)
+#define __MUTMAKE_ENTER_AT_RUN_TIME(function) (__builtin_is_constant_evaluated() ? (void)0 : __MUTMAKE_ENTER(function))
+#else
+#define __MUTMAKE_STEP_AT_RUN_TIME (void)0
+#define __MUTMAKE_ENTER_AT_RUN_TIME(function)
+#endif
+
+#ifdef __cplusplus
+#define __MUTMAKE_AUTO auto
+#else
+#define __MUTMAKE_AUTO __auto_type
 #endif
 
 /* Observers of infection. They are off unless the slot is 0. */

@@ -5,7 +5,8 @@
 #![allow(unsafe_code, non_upper_case_globals)]
 
 use crate::model::Span;
-use crate::syntax::tree::{Class, Constant, Type};
+use crate::syntax::entities::Access;
+use crate::syntax::types::{Class, Constant, Type};
 use clang_sys::*;
 use std::ffi::{CStr, CString, c_void};
 use std::marker::PhantomData;
@@ -147,6 +148,191 @@ impl File<'_> {
 impl PartialEq for File<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.exists() && other.exists() && (self.0 == other.0 || unsafe { clang_File_isEqual(self.0, other.0) } != 0)
+    }
+}
+
+/// A canonical type.
+#[derive(Clone, Copy)]
+pub struct ExactType<'u>(CXType, PhantomData<&'u Unit>);
+
+impl<'u> ExactType<'u> {
+    fn of(ty: CXType) -> ExactType<'u> {
+        ExactType(unsafe { clang_getCanonicalType(ty) }, PhantomData)
+    }
+
+    pub fn kind(self) -> CXTypeKind {
+        self.0.kind
+    }
+
+    pub fn spelling(self) -> String {
+        take_string(unsafe { clang_getTypeSpelling(self.0) })
+    }
+
+    /// Of a pointer or a reference.
+    pub fn pointee(self) -> ExactType<'u> {
+        ExactType::of(unsafe { clang_getPointeeType(self.0) })
+    }
+
+    /// Of an array.
+    pub fn element(self) -> Option<ExactType<'u>> {
+        Some(ExactType::of(unsafe { clang_getArrayElementType(self.0) })).filter(|it| it.kind() != CXType_Invalid)
+    }
+
+    pub fn declared_by(self) -> Cursor<'u> {
+        Cursor(unsafe { clang_getTypeDeclaration(self.0) }, PhantomData)
+    }
+
+    /// Those that are types.
+    pub fn template_arguments(self) -> Vec<ExactType<'u>> {
+        let count = unsafe { clang_Type_getNumTemplateArguments(self.0) }.max(0) as u32;
+        (0..count).map(|index| ExactType::of(unsafe { clang_Type_getTemplateArgumentAsType(self.0, index) })).collect()
+    }
+
+    pub fn is_variadic(self) -> bool {
+        unsafe { clang_isFunctionTypeVariadic(self.0) != 0 }
+    }
+
+    /// What C and C++ have in common of it.
+    pub fn outline(self) -> Type {
+        let bits = || (unsafe { clang_Type_getSizeOf(self.0) } * 8).clamp(0, 128) as u8;
+        let class = match self.kind() {
+            CXType_Bool => Class::Bool,
+            CXType_Char_U..=CXType_UInt128 => Class::Integer { bits: bits(), signed: false },
+            CXType_Char_S..=CXType_Int128 => Class::Integer { bits: bits(), signed: true },
+            CXType_Float..=CXType_LongDouble => Class::Float { bits: bits() },
+            CXType_Enum if unsafe { clang_EnumDecl_isScoped(self.declared_by().0) } != 0 => Class::ScopedEnum,
+            CXType_Enum => Class::Enum,
+            CXType_Pointer => Class::Pointer {
+                to_object: !matches!(self.pointee().kind(), CXType_FunctionProto | CXType_FunctionNoProto),
+            },
+            CXType_NullPtr | CXType_MemberPointer => Class::Pointer { to_object: false },
+            _ => Class::Other,
+        };
+        let (is_const, is_volatile) =
+            unsafe { (clang_isConstQualifiedType(self.0) != 0, clang_isVolatileQualifiedType(self.0) != 0) };
+        Type { class, is_const, is_volatile, ..Type::default() }
+    }
+}
+
+/// What a C++ declaration can be.
+#[derive(Clone, Copy)]
+pub enum Quality {
+    Definition,
+    Const,
+    Static,
+    Virtual,
+    Pure,
+    Deleted,
+    Abstract,
+    CopyConstructor,
+    MoveConstructor,
+    ThreadLocal,
+}
+
+/// What only C++ asks.
+impl<'u> Cursor<'u> {
+    fn existing(raw: CXCursor) -> Option<Cursor<'u>> {
+        (unsafe { clang_isInvalid(raw.kind) } == 0).then_some(Cursor(raw, PhantomData))
+    }
+
+    pub fn is(self, quality: Quality) -> bool {
+        0 != unsafe {
+            match quality {
+                Quality::Definition => clang_isCursorDefinition(self.0),
+                Quality::Const => clang_CXXMethod_isConst(self.0),
+                Quality::Static => clang_CXXMethod_isStatic(self.0),
+                Quality::Virtual => clang_CXXMethod_isVirtual(self.0),
+                Quality::Pure => clang_CXXMethod_isPureVirtual(self.0),
+                Quality::Deleted => (clang_getCursorAvailability(self.0) == CXAvailability_NotAvailable).into(),
+                Quality::Abstract => clang_CXXRecord_isAbstract(self.0),
+                Quality::CopyConstructor => clang_CXXConstructor_isCopyConstructor(self.0),
+                Quality::MoveConstructor => clang_CXXConstructor_isMoveConstructor(self.0),
+                Quality::ThreadLocal => (clang_getCursorTLSKind(self.0) != CXTLS_None).into(),
+            }
+        }
+    }
+
+    pub fn exact_type(self) -> ExactType<'u> {
+        ExactType(self.canonical_type(), PhantomData)
+    }
+
+    pub fn exact_result(self) -> ExactType<'u> {
+        ExactType::of(unsafe { clang_getCursorResultType(self.0) })
+    }
+
+    /// With the names that the declaration uses.
+    pub fn type_as_written(self) -> String {
+        take_string(unsafe { clang_getTypeSpelling(clang_getCursorType(self.0)) })
+    }
+
+    /// The same in every unit for all declarations of one thing.
+    pub fn unified_name(self) -> String {
+        take_string(unsafe { clang_getCursorUSR(self.0) })
+    }
+
+    /// The file and offset of its name.
+    pub fn named_at(self) -> (File<'u>, u32) {
+        let (file, _, offset) = place_of(unsafe { clang_getCursorLocation(self.0) });
+        (file, offset)
+    }
+
+    /// The file and offsets of its ends, if it is written at all.
+    pub fn written_at(self) -> Option<(File<'u>, Span)> {
+        let range = unsafe { clang_getCursorExtent(self.0) };
+        let file = place_of(unsafe { clang_getRangeStart(range) }).0;
+        Some((file, span_of(range, file)?))
+    }
+
+    /// The function, class or namespace that it is a member of.
+    pub fn owner(self) -> Option<Cursor<'u>> {
+        Cursor::existing(unsafe { clang_getCursorSemanticParent(self.0) })
+    }
+
+    /// The class, or the block of a namespace, in which it is first declared.
+    pub fn first_surroundings(self) -> Option<Cursor<'u>> {
+        Cursor::existing(unsafe { clang_getCursorLexicalParent(clang_getCanonicalCursor(self.0)) })
+    }
+
+    pub fn defined_by(self) -> Option<Cursor<'u>> {
+        Cursor::existing(unsafe { clang_getCursorDefinition(self.0) })
+    }
+
+    /// The template, or the member of one, that it is an instance of.
+    pub fn pattern(self) -> Option<Cursor<'u>> {
+        Cursor::existing(unsafe { clang_getSpecializedCursorTemplate(self.0) })
+    }
+
+    /// For a template, the kind of its instances.
+    pub fn kind_of_instances(self) -> CXCursorKind {
+        Some(unsafe { clang_getTemplateCursorKind(self.0) })
+            .filter(|&it| it != CXCursor_NoDeclFound)
+            .unwrap_or(self.kind())
+    }
+
+    /// Of a call, default ones too. Nothing for a construction in a template.
+    pub fn call_arguments(self) -> Option<Vec<Cursor<'u>>> {
+        let count = u32::try_from(unsafe { clang_Cursor_getNumArguments(self.0) }).ok()?;
+        Some((0..count).map(|index| Cursor(unsafe { clang_Cursor_getArgument(self.0, index) }, PhantomData)).collect())
+    }
+
+    pub fn access(self) -> Access {
+        match unsafe { clang_getCXXAccessSpecifier(self.0) } {
+            CX_CXXProtected => Access::Protected,
+            CX_CXXPrivate => Access::Private,
+            _ => Access::Public,
+        }
+    }
+
+    /// A declaration after its macros, without its body or initialiser.
+    pub fn head(self) -> String {
+        unsafe {
+            let policy = clang_getCursorPrintingPolicy(self.0);
+            clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1);
+            clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_SuppressInitializers, 1);
+            let printed = take_string(clang_getCursorPrettyPrinted(self.0, policy));
+            clang_PrintingPolicy_dispose(policy);
+            printed
+        }
     }
 }
 
@@ -323,26 +509,7 @@ impl<'u> Cursor<'u> {
     }
 
     pub fn ty(self) -> Type {
-        unsafe {
-            let ty = self.canonical_type();
-            let bits = || (clang_Type_getSizeOf(ty) * 8).clamp(0, 128) as u8;
-            let class = match ty.kind {
-                CXType_Bool => Class::Bool,
-                CXType_Char_U..=CXType_UInt128 => Class::Integer { bits: bits(), signed: false },
-                CXType_Char_S..=CXType_Int128 => Class::Integer { bits: bits(), signed: true },
-                CXType_Float..=CXType_LongDouble => Class::Float { bits: bits() },
-                CXType_Enum => Class::Enum,
-                CXType_Pointer => Class::Pointer {
-                    to_object: !matches!(clang_getPointeeType(ty).kind, CXType_FunctionProto | CXType_FunctionNoProto),
-                },
-                _ => Class::Other,
-            };
-            Type {
-                class,
-                is_const: clang_isConstQualifiedType(ty) != 0,
-                is_volatile: clang_isVolatileQualifiedType(ty) != 0,
-            }
-        }
+        self.exact_type().outline()
     }
 
     pub fn value(self) -> Option<Constant> {

@@ -73,6 +73,27 @@ impl<'a> Layout<'a> {
         self.token_after(span).map_or(b"", |token| self.word(token))
     }
 
+    /// From an opening bracket at this offset to its partner.
+    pub fn brackets_from(&self, start: u32) -> Option<Span> {
+        let tokens = self.tokens_in(Span::new(start, u32::MAX)).iter();
+        self.partner(tokens, 1).map(|closing| Span::new(start, closing.end))
+    }
+
+    /// From its partner to a closing bracket that ends at this offset.
+    pub fn brackets_to(&self, end: u32) -> Option<Span> {
+        let tokens = self.tokens_in(Span::new(0, end)).iter().rev();
+        self.partner(tokens, -1).map(|opening| Span::new(opening.start, end))
+    }
+
+    fn partner<'t>(&self, tokens: impl Iterator<Item = &'t Span>, direction: i32) -> Option<Span> {
+        let mut depth = 0;
+        let mut depths = tokens.enumerate().map(|(index, &token)| {
+            depth += direction * bracket_step(self.word(token));
+            (index, token, depth)
+        });
+        depths.find(|&(.., depth)| depth <= 0).filter(|&(index, ..)| index > 0).map(|(_, token, _)| token)
+    }
+
     /// libclang starts some statements at the pragma before them.
     pub fn is_token_aligned(&self, span: Span) -> bool {
         let tokens = self.tokens_in(span);
@@ -152,5 +173,13 @@ impl<'a> Layout<'a> {
             depth += step(token);
             depth > 1 || self.word(*token) != b","
         })
+    }
+}
+
+pub fn bracket_step(word: &[u8]) -> i32 {
+    match word {
+        b"(" | b"[" | b"{" => 1,
+        b")" | b"]" | b"}" => -1,
+        _ => 0,
     }
 }

@@ -2,11 +2,13 @@
 #![allow(non_upper_case_globals)]
 
 use super::api::{Cursor, File};
+use super::cpp;
 use super::layout::Layout;
 use crate::bounds::NESTING;
 use crate::error::Result;
 use crate::model::Span;
-use crate::syntax::tree::{Kind, Node, Role, Storage, Symbol, Type, for_separators};
+use crate::syntax::tree::{CppFacts, Kind, Node, Role, Storage, Symbol, for_separators};
+use crate::syntax::types::Type;
 use clang_sys::*;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -20,7 +22,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    fn new(kind: Kind, span: Span, children: Vec<Draft>) -> Draft {
+    pub fn new(kind: Kind, span: Span, children: Vec<Draft>) -> Draft {
         let (ty, no) = (Type::default(), false);
         let node = Node {
             kind,
@@ -37,26 +39,32 @@ impl Draft {
             enclosed: no,
             follows_pragma: no,
             line: 0,
+            cpp: CppFacts::default(),
         };
         Draft { node, children, cursor_kind: CXCursor_InvalidCode }
     }
 
-    fn with_role(mut self, role: Role) -> Draft {
+    pub fn with_role(mut self, role: Role) -> Draft {
         self.node.role = role;
         self
     }
 }
 
-pub struct Lowering<'a> {
+pub struct Lowering<'l, 'a> {
     pub file: File<'a>,
     pub name: String,
-    pub layout: &'a Layout<'a>,
+    pub layout: &'l Layout<'l>,
     pub depth: Cell<u64>,
     pub returning: RefCell<HashMap<u32, bool>>,
+    /// What the unit as a whole tells, if it is C++.
+    pub cpp: Option<&'l cpp::Survey<'a>>,
 }
 
-impl Lowering<'_> {
-    pub fn declaration(&self, cursor: Cursor) -> Result<Draft> {
+impl<'a> Lowering<'_, 'a> {
+    pub fn declaration(&self, cursor: Cursor<'a>) -> Result<Draft> {
+        if let Some(cpp) = self.as_cpp() {
+            return cpp.declaration(cursor);
+        }
         let span = self.span(cursor);
         let kind = match cursor.kind() {
             CXCursor_FunctionDecl => Kind::Function { returns_value: cursor.returns_value() },
@@ -101,7 +109,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn statement(&self, cursor: Cursor, context: Span) -> Result<Draft> {
+    pub fn statement(&self, cursor: Cursor<'a>, context: Span) -> Result<Draft> {
         let own = self.span(cursor);
         // Inside a macro's body a statement has no text of its own, and keeps what its argument gives it.
         let span = if self.layout.invocation_at(context).is_some() { own } else { self.layout.widened(own, context) };
@@ -124,27 +132,35 @@ impl Lowering<'_> {
             CXCursor_ReturnStmt => Kind::Return,
             CXCursor_NullStmt => Kind::Empty,
             CXCursor_DeclStmt => Kind::Declarations,
+            CXCursor_CXXForRangeStmt => Kind::RangeFor,
+            CXCursor_CXXTryStmt => Kind::Try,
+            CXCursor_CXXCatchStmt => Kind::Catch,
             _ => Kind::OtherStatement,
         };
         let inner = if kind == Kind::Evaluate { vec![cursor] } else { inner };
-        let mut children = Vec::new();
+        let (mut children, inner) = match self.as_cpp() {
+            Some(cpp) => cpp.head_of(&kind, span, inner)?,
+            None => (Vec::new(), inner),
+        };
         for (index, &child) in inner.iter().enumerate() {
             let role = match (&kind, index, index + 1 == inner.len()) {
                 (Kind::OtherStatement, ..) if !child.is_statement() => continue,
                 (Kind::Goto(_), ..) => continue,
                 (Kind::Declarations | Kind::Evaluate | Kind::Return, ..) => Role::Operand,
-                (Kind::If | Kind::While, 0, _) | (Kind::DoWhile, 1, _) => Role::Condition,
-                (Kind::Switch, 0, _) => Role::Selector,
+                (Kind::If | Kind::While, 0, _) if self.cpp.is_none() => Role::Condition,
+                (Kind::Switch, 0, _) if self.cpp.is_none() => Role::Selector,
+                (Kind::DoWhile, 1, _) => Role::Condition,
                 (Kind::Case, _, false) => Role::CaseLabel,
                 (Kind::For, _, false) => self.role_in_for(span, self.span(child)),
                 _ => Role::Statement,
             };
-            let child = self.nested(|| match role {
+            let mut child = self.nested(|| match role {
                 _ if child.is_declaration() => self.declaration(child),
                 Role::Statement => self.statement(child, span),
                 _ if child.is_expression() => self.operand(child, span),
                 _ => self.statement(child, span),
             })?;
+            child.node.cpp.cannot_narrow = self.cpp.is_some() && role == Role::CaseLabel;
             children.push(child.with_role(role));
         }
         let mut draft = Draft::new(kind, span, children).with_role(Role::Statement);
@@ -152,7 +168,7 @@ impl Lowering<'_> {
         Ok(draft)
     }
 
-    fn role_in_for(&self, statement: Span, child: Span) -> Role {
+    pub fn role_in_for(&self, statement: Span, child: Span) -> Role {
         match for_separators(self.layout.tokens_in(statement), self.layout.text) {
             Some([first, second, _]) if Span::new(first.end, second.start).contains(child) => Role::Condition,
             _ => Role::Clause,
@@ -176,7 +192,7 @@ impl Lowering<'_> {
     }
 
     /// An expression as its parent sees it: as the use of a macro, if that is how it is written.
-    fn operand(&self, cursor: Cursor, context: Span) -> Result<Draft> {
+    pub fn operand(&self, cursor: Cursor<'a>, context: Span) -> Result<Draft> {
         let inner = self.nested(|| self.expression(cursor))?;
         let outer = self.layout.widened(inner.node.span, context);
         match self.layout.invocation_at(outer).filter(|_| !inner.node.span.is_empty()) {
@@ -191,7 +207,10 @@ impl Lowering<'_> {
         }
     }
 
-    fn expression(&self, cursor: Cursor) -> Result<Draft> {
+    fn expression(&self, cursor: Cursor<'a>) -> Result<Draft> {
+        if let Some(cpp) = self.as_cpp() {
+            return cpp.expression(cursor);
+        }
         let mut inner: Vec<Cursor> =
             cursor.children().into_iter().filter(|child| child.is_expression() || child.is_statement()).collect();
         let span = self.span(cursor);
@@ -232,7 +251,7 @@ impl Lowering<'_> {
             _ if cursor.kind() == CXCursor_GenericSelectionExpr => inner = self.selected(cursor, inner),
             _ => {}
         }
-        let lower = |child: Cursor| {
+        let lower = |child: Cursor<'a>| {
             if child.is_expression() { self.operand(child, span) } else { self.nested(|| self.statement(child, span)) }
         };
         let mut draft = Draft::new(kind, span, inner.into_iter().map(lower).collect::<Result<_>>()?);
@@ -253,7 +272,7 @@ impl Lowering<'_> {
     }
 
     /// Whether the span is a name and one pair of parentheses.
-    fn is_one_call(&self, span: Span) -> bool {
+    pub fn is_one_call(&self, span: Span) -> bool {
         let mut depth = 0;
         let closed = self.layout.tokens_in(span).iter().skip(1).position(|&token| {
             depth += i32::from(self.layout.word(token) == b"(") - i32::from(self.layout.word(token) == b")");
@@ -262,13 +281,17 @@ impl Lowering<'_> {
         closed.is_some_and(|position| position + 2 == self.layout.tokens_in(span).len())
     }
 
-    fn returns(&self, callee: Cursor) -> bool {
-        callee.kind() != CXCursor_FunctionDecl
+    fn as_cpp(&self) -> Option<cpp::Lowering<'_, 'a>> {
+        self.cpp.map(|survey| cpp::Lowering { common: self, survey })
+    }
+
+    pub fn returns(&self, callee: Cursor) -> bool {
+        !matches!(callee.kind(), CXCursor_FunctionDecl | CXCursor_CXXMethod)
             || *self.returning.borrow_mut().entry(callee.identity()).or_insert_with(|| callee.may_return())
     }
 
     /// Empty if the node has no stretch of this file to itself.
-    fn span(&self, cursor: Cursor) -> Span {
+    pub fn span(&self, cursor: Cursor) -> Span {
         let span = cursor
             .span_in(self.file)
             .map(|span| self.layout.completed(span))
@@ -276,7 +299,7 @@ impl Lowering<'_> {
         span.filter(|span| !span.is_empty() && span.end as usize <= self.layout.text.len()).unwrap_or_default()
     }
 
-    fn nested(&self, lower: impl FnOnce() -> Result<Draft>) -> Result<Draft> {
+    pub fn nested(&self, lower: impl FnOnce() -> Result<Draft>) -> Result<Draft> {
         self.depth.set(self.depth.get() + 1);
         let draft = NESTING.check(self.depth.get(), &self.name).and_then(|()| lower());
         self.depth.set(self.depth.get() - 1);
@@ -284,7 +307,7 @@ impl Lowering<'_> {
     }
 }
 
-fn is_special_builtin(name: &[u8]) -> bool {
+pub fn is_special_builtin(name: &[u8]) -> bool {
     const SPECIAL: [&str; 10] = [
         "constant_p",
         "choose_expr",

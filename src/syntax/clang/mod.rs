@@ -1,6 +1,7 @@
-//! The C front end, on libclang.
+//! The front end for C and C++, on libclang.
 
 mod api;
+mod cpp;
 mod dialect;
 mod layout;
 mod linkage;
@@ -11,7 +12,7 @@ mod shape;
 pub use dialect::{Dialect, preprocessor_flags};
 pub use outline::outline_c;
 
-use super::tree::{Head, Kind, SourceFile, Tree, token_range};
+use super::tree::{Kind, SourceFile, Tree, token_range};
 use crate::error::{Error, Result};
 use crate::model::Language;
 use crate::paths::{as_path, bytes_of};
@@ -56,63 +57,97 @@ pub fn parse_c(
     })?;
     let top = parsed.root().children();
     let (errors, has_weak_symbols) = (parsed.errors(), project.values().any(|text| linkage::mentions_weak(text)));
+    let files = Vec::from_iter(project.iter().map(|(path, text)| (parsed.file(&absolute(path)), path, &text[..])));
+    let survey = (dialect.language() == Language::Cpp).then(|| cpp::Survey::of(&top, &files, dialect.version()));
+    let reading = Reading { unit: &parsed, top: &top, survey: survey.as_ref(), has_weak_symbols };
     let mut result = Parsed { files: Vec::new(), complaints: Vec::new() };
-    for (path, text) in project {
-        let file = parsed.file(&absolute(path));
+    for &(file, path, text) in &files {
         let first_error = errors.iter().find(|error| error.file == file);
         result.complaints.extend(first_error.map(|error| format!("{path}:{}: {}", error.line, error.message)));
         if wanted.contains(path) {
-            let (declarations, heads) =
-                trees(&parsed, file, &top, path.to_string(), text, dialect.language(), has_weak_symbols)?;
-            let (path, text, keepers_of_state) = (path.clone(), text.clone().into(), linkage::keepers_of_state(&top));
-            result.files.push(SourceFile { path, text, declarations, heads, keepers_of_state });
+            result.files.push(reading.file(file, path, text)?);
         }
+    }
+    if let Some((first, survey)) = result.files.first_mut().zip(survey) {
+        first.entities = survey.entities;
     }
     Ok(result)
 }
 
-fn trees(
-    unit: &Unit,
-    file: File,
-    top: &[Cursor],
-    name: String,
-    text: &[u8],
-    language: Language,
+struct Reading<'r, 'a> {
+    unit: &'a Unit,
+    top: &'r [Cursor<'a>],
+    survey: Option<&'r cpp::Survey<'a>>,
     has_weak_symbols: bool,
-) -> Result<(Vec<Tree>, Vec<Head>)> {
-    let own: Vec<Cursor> = top.iter().copied().filter(|cursor| cursor.file() == file).collect();
-    let invocation = |cursor: &Cursor| {
-        let definition = cursor.referenced();
-        let in_a_file = definition.kind() == CXCursor_MacroDefinition && definition.file().exists();
-        Some(Invocation { span: cursor.span_in(file)?, is_projects: in_a_file && !definition.is_in_system_header() })
-    };
-    let invocations =
-        own.iter().filter(|cursor| cursor.kind() == CXCursor_MacroExpansion).filter_map(invocation).collect();
-    if own.is_empty() {
-        return Ok(Default::default());
+}
+
+impl<'a> Reading<'_, 'a> {
+    fn file(&self, file: File<'a>, path: &BString, text: &[u8]) -> Result<SourceFile> {
+        let mut source = SourceFile { path: path.clone(), text: text.into(), ..SourceFile::default() };
+        let own: Vec<Cursor> = self.top.iter().copied().filter(|cursor| cursor.file() == file).collect();
+        if !file.exists() {
+            return Ok(source);
+        }
+        let layout = self.layout(file, &own, text);
+        let (name, cpp) = (path.to_string(), self.survey);
+        let lowering = Lowering { file, name, layout: &layout, depth: 0.into(), returning: Default::default(), cpp };
+        let declarations = match self.survey {
+            Some(survey) => survey.declarations_in(file),
+            None => own.iter().copied().filter(|cursor| cursor.is_declaration()).collect(),
+        };
+        let mut shaper = Shaper { layout: &layout, seen: Default::default() };
+        for cursor in declarations {
+            source.declarations.extend(self.tree(cursor, &lowering, &mut shaper)?);
+        }
+        match self.survey {
+            Some(survey) => source.classes_before = survey.classes_before(file),
+            None => {
+                source.heads = linkage::heads(&own, file, &layout, text, self.has_weak_symbols);
+                source.keepers_of_state = linkage::keepers_of_state(self.top);
+            }
+        }
+        Ok(source)
     }
-    let layout = Layout::new(language, text, &unit.skipped(file), invocations);
-    let lowering = Lowering { file, name, layout: &layout, depth: 0.into(), returning: Default::default() };
-    let mut shaper = Shaper { layout: &layout, seen: Default::default() };
-    let mut trees = Vec::new();
-    for cursor in own.iter().filter(|cursor| cursor.is_declaration()) {
-        let mut nodes = shaper.flatten(lowering.declaration(*cursor)?);
+
+    /// `own` are the cursors at the top of the file.
+    fn layout<'t>(&self, file: File, own: &[Cursor], text: &'t [u8]) -> Layout<'t> {
+        let invocation = |cursor: &Cursor| {
+            let definition = cursor.referenced();
+            let in_a_file = definition.kind() == CXCursor_MacroDefinition && definition.file().exists();
+            Some(Invocation {
+                span: cursor.span_in(file)?,
+                is_projects: in_a_file && !definition.is_in_system_header(),
+            })
+        };
+        let invocations = own.iter().filter(|cursor| cursor.kind() == CXCursor_MacroExpansion).filter_map(invocation);
+        let language = if self.survey.is_some() { Language::Cpp } else { Language::C };
+        Layout::new(language, text, &self.unit.skipped(file), invocations.collect())
+    }
+
+    /// Nothing if there is nothing in it to mutate.
+    fn tree(&self, cursor: Cursor<'a>, lowering: &Lowering<'_, 'a>, shaper: &mut Shaper) -> Result<Option<Tree>> {
+        let layout = lowering.layout;
+        let mut nodes = shaper.flatten(lowering.declaration(cursor)?);
         let span = nodes[0].span;
         // A node outside its declaration comes from text that is included in the middle of it.
         for node in &mut nodes {
             node.whole &= span.contains(node.span);
-            node.line = if node.whole { unit.presumed_line(file, node.span.start) } else { 0 };
+            node.line = if node.whole { self.unit.presumed_line(lowering.file, node.span.start) } else { 0 };
         }
-        if !span.is_empty() && nodes.iter().any(|node| node.kind == Kind::Block || node.value.is_some()) {
-            let directives = layout.directives[token_range(&layout.directives, span)].to_vec();
-            trees.push(Tree {
-                name: cursor.name(),
-                language,
-                nodes,
-                tokens: layout.tokens_in(span).to_vec(),
-                directives,
-            });
+        let has_code = nodes.iter().any(|node| node.kind == Kind::Block || node.value.is_some());
+        if span.is_empty() || !has_code && self.survey.is_none() {
+            return Ok(None);
         }
+        let mut tree = Tree {
+            name: if self.survey.is_some() { cpp::qualified_name(cursor) } else { cursor.name() },
+            language: layout.language,
+            nodes,
+            tokens: layout.tokens_in(span).to_vec(),
+            directives: layout.directives[token_range(&layout.directives, span)].to_vec(),
+        };
+        if self.survey.is_some() {
+            cpp::type_template(&mut tree, cursor, lowering)?;
+        }
+        Ok(Some(tree))
     }
-    Ok((trees, linkage::heads(&own, file, &layout, text, has_weak_symbols)))
 }

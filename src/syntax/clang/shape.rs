@@ -4,9 +4,9 @@
 //! to a fragment gives two nodes the same text. Only a node whose text is its own may be edited.
 #![allow(non_upper_case_globals)]
 
-use super::layout::Layout;
+use super::layout::{Layout, bracket_step};
 use super::lower::Draft;
-use crate::model::Span;
+use crate::model::{Language, Span};
 use crate::syntax::operators::{BinaryOp, UnaryOp};
 use crate::syntax::tree::{Kind, Node, NodeId, Role};
 use clang_sys::{CXCursor_BinaryOperator, CXCursor_CompoundAssignOperator, CXCursor_UnaryOperator};
@@ -29,10 +29,7 @@ impl Shaper<'_> {
     fn add(&mut self, mut draft: Draft, parent: Option<NodeId>, vouched_for: bool, nodes: &mut Vec<Node>) -> NodeId {
         let layout = self.layout;
         let span = draft.node.span;
-        let is_declaration = matches!(
-            draft.node.kind,
-            Kind::Function { .. } | Kind::Variable { .. } | Kind::Enum | Kind::Enumerator(_) | Kind::OtherDeclaration
-        );
+        let is_declaration = draft.node.kind.is_declaration();
         let is_expression = !is_declaration && !draft.node.is_statement() && draft.node.kind != Kind::Declarations;
         let above = parent.map(|parent| &nodes[parent.0 as usize]);
         let plain = !layout.starts_with_macro(span) && !layout.ends_with_macro(layout.without_semicolon(span));
@@ -80,9 +77,12 @@ impl Shaper<'_> {
             (Role::Condition | Role::Selector | Role::Clause, _) => matches!(around, (b"(" | b";", b")" | b";")),
             (Role::Initialiser | Role::StaticInitialiser | Role::EnumValue | Role::Width, _) => {
                 matches!(around.1, b"," | b";" | b"}")
+                    || self.is_cpp() && (around.1 == b")" || parent.children[index].node.kind == Kind::List)
             }
             (Role::Bound, _) => around.1 == b"]",
             (Role::CaseLabel, _) => matches!(around, (b"case" | b"...", b":" | b"...")),
+            (_, Kind::List) if self.is_cpp() => matches!(around, (b"{" | b"(" | b"," | b"=", b"," | b"}" | b")")),
+            (_, Kind::NamedCast) => around == (b"(", b")"),
             (_, Kind::List) => matches!(around, (b"{" | b"," | b"=", b"," | b"}")),
             (_, Kind::Return) => around == (b"return", b";"),
             (_, Kind::Evaluate) => span.start == parent.node.span.start,
@@ -103,7 +103,9 @@ impl Shaper<'_> {
             Kind::If => b"if",
             Kind::While => b"while",
             Kind::DoWhile => b"do",
-            Kind::For => b"for",
+            Kind::For | Kind::RangeFor => b"for",
+            Kind::Try => b"try",
+            Kind::Catch => b"catch",
             Kind::Switch => b"switch",
             Kind::Case => b"case",
             Kind::Default => b"default",
@@ -126,20 +128,15 @@ impl Shaper<'_> {
         let gaps: Option<Vec<Vec<&[u8]>>> =
             edges.chunks(2).map(|gap| self.layout.few_between(gap[0], gap[1])).collect();
         let gaps: Vec<&[&[u8]]> = gaps.iter().flatten().map(Vec::as_slice).collect();
-        let operator = match (draft.cursor_kind, &gaps[..]) {
-            (CXCursor_BinaryOperator, [[], [b"="], []]) => Some(Kind::Assign(None)),
-            (CXCursor_BinaryOperator, [[], [b","], []]) => Some(Kind::Comma),
-            (CXCursor_BinaryOperator, [[], [op], []]) => BinaryOp::spelled(op).map(Kind::Binary),
-            (CXCursor_CompoundAssignOperator, [[], [op], []]) => {
-                op.strip_suffix(b"=").and_then(BinaryOp::spelled).map(|op| Kind::Assign(Some(op)))
+        if let Some(kind) = self.operator(draft, &gaps) {
+            match &mut draft.node.kind {
+                Kind::Overloaded { like, .. } => **like = kind,
+                own => *own = kind,
             }
-            (CXCursor_UnaryOperator, [[op], []]) => UnaryOp::spelled(op, false).map(Kind::Unary),
-            (CXCursor_UnaryOperator, [[], [op]]) => UnaryOp::spelled(op, true).map(Kind::Unary),
-            _ => None,
-        };
-        if let Some(kind) = operator {
-            draft.node.kind = kind;
             return true;
+        }
+        if let Some(written) = self.is_cpp().then(|| self.is_written_as_cpp(draft)).flatten() {
+            return written;
         }
         match (&draft.node.kind, &gaps[..]) {
             (Kind::Name(_) | Kind::Number | Kind::Character, [[_]]) => !self.layout.starts_with_macro(span),
@@ -159,16 +156,74 @@ impl Shaper<'_> {
         }
     }
 
+    /// `gaps` are the words before, between and behind the children.
+    fn operator(&self, draft: &Draft, gaps: &[&[&[u8]]]) -> Option<Kind> {
+        let is_overloaded = matches!(draft.node.kind, Kind::Overloaded { .. });
+        let is = |kind| draft.cursor_kind == kind || is_overloaded;
+        let usual = |word| if self.is_cpp() { without_alternative(word) } else { word };
+        match gaps {
+            [[], [b"="], []] if is(CXCursor_BinaryOperator) => Some(Kind::Assign(None)),
+            [[], [b","], []] if is(CXCursor_BinaryOperator) => Some(Kind::Comma),
+            [[], [b"["], [b"]"]] if is_overloaded => Some(Kind::Index),
+            [[], [op], []] => {
+                let binary = BinaryOp::spelled(usual(op)).filter(|_| is(CXCursor_BinaryOperator));
+                let compound = usual(op).strip_suffix(b"=").filter(|_| is(CXCursor_CompoundAssignOperator));
+                binary.map(Kind::Binary).or_else(|| Some(Kind::Assign(Some(BinaryOp::spelled(compound?)?))))
+            }
+            [[op], []] if is(CXCursor_UnaryOperator) => UnaryOp::spelled(usual(op), false).map(Kind::Unary),
+            [[], [op]] if is(CXCursor_UnaryOperator) => UnaryOp::spelled(op, true).map(Kind::Unary),
+            _ => None,
+        }
+    }
+
+    fn is_cpp(&self) -> bool {
+        self.layout.language == Language::Cpp
+    }
+
+    /// Nothing for what is written as in C.
+    fn is_written_as_cpp(&self, draft: &Draft) -> Option<bool> {
+        let (layout, span) = (self.layout, draft.node.span);
+        let (first, last, is_own) = (layout.first_word(span), layout.last_word(span), !layout.starts_with_macro(span));
+        Some(match draft.node.kind {
+            Kind::Conversion => true,
+            // The compiler makes up numbers, which it puts at the operator that needs them.
+            Kind::Number if !matches!(first, [b'0'..=b'9', ..] | [b'.', _, ..]) => false,
+            Kind::Name(_) | Kind::This | Kind::Null | Kind::Boolean => is_own && !layout.ends_with_macro(span),
+            Kind::Member => draft.children.first().is_some_and(|object| {
+                object.node.span.start == span.start && matches!(layout.word_after(object.node.span), b"." | b"->")
+            }),
+            Kind::List => matches!((first, last), (b"{", b"}") | (b"(", b")")),
+            Kind::Construct | Kind::NamedCast => matches!(last, b")" | b"}") && !layout.ends_with_macro(span),
+            Kind::Lambda => first == b"[",
+            Kind::New | Kind::Delete | Kind::Throw => is_own,
+            _ => return None,
+        })
+    }
+
     fn is_balanced(&self, span: Span) -> bool {
         let mut depth = 0;
         let never_negative = self.layout.tokens_in(span).iter().all(|&token| {
-            depth += match self.layout.word(token) {
-                b"(" | b"[" | b"{" => 1,
-                b")" | b"]" | b"}" => -1,
-                _ => 0,
-            };
+            depth += bracket_step(self.layout.word(token));
             depth >= 0
         });
         never_negative && depth == 0
+    }
+}
+
+/// `&&` for `and`, and so on.
+fn without_alternative(word: &[u8]) -> &[u8] {
+    match word {
+        b"and" => b"&&",
+        b"or" => b"||",
+        b"not" => b"!",
+        b"not_eq" => b"!=",
+        b"bitand" => b"&",
+        b"bitor" => b"|",
+        b"xor" => b"^",
+        b"compl" => b"~",
+        b"and_eq" => b"&=",
+        b"or_eq" => b"|=",
+        b"xor_eq" => b"^=",
+        usual => usual,
     }
 }
