@@ -51,9 +51,10 @@ fn update(context: &Context, run: &Run) -> Result<u8> {
     let compiles = study.compiles.load(Ordering::Relaxed);
     if outcomes.successes().next().is_some() {
         context.console.say(format!(
-            "{}: {} from the cache, {} computed. {}, {:.1} s. Results are in {}; open report.html",
+            "{}: {} from the cache{}, {} computed. {}, {:.1} s. Results are in {}; open report.html",
             count(cells.total, "cell"),
             number(cells.cached),
+            if run.scope.first_kill { " or not needed" } else { "" },
             number(cells.computed),
             count(compiles, "compile"),
             began.elapsed().as_secs_f64(),

@@ -16,12 +16,14 @@ use serde_json::{Value, json};
 pub fn show(context: &Context, scope: &Scope, id: &str, test: Option<&str>) -> Result<u8> {
     let inspect = |study: Study, id: &str| search(&study, scope, id, |subject, id| study.inspect(subject, id, test));
     let (subject, mut found) = inspect(context.open(scope, false)?, id)?;
-    if test.is_none() && found.fate.is_none() {
-        // A narrowed run may have decided this mutant, although not all.
+    // A narrowed run may have decided this mutant although not all, or only up to its first kill.
+    for first_kill in [false, true] {
         let alone = |options: &mut Options| {
-            (options.narrowing.only, options.narrowing.first_kill) = (Some(found.mutant.id.clone()), true);
+            (options.narrowing.only, options.narrowing.first_kill) = (Some(found.mutant.id.clone()), first_kill);
         };
-        found.fate = inspect(context.open_with(scope, alone)?, &found.mutant.id)?.1.fate;
+        if test.is_none() && found.fate.is_none() {
+            found.fate = inspect(context.open_with(scope, alone)?, &found.mutant.id)?.1.fate;
+        }
     }
     context.console.say(describe(&subject, &found));
     context.console.answer(|| to_json(&subject, &found));

@@ -16,6 +16,7 @@ fn a_narrowed_run_and_a_full_one_reuse_each_others_cells() {
     assert_eq!(summary(&project)["extent"]["diff"], "HEAD");
     assert!(project.read("results/report.html").contains("changed since HEAD"));
     project.mutmake(&["show", &project.mutant("n > 80", "n >= 80")["id"]]).exits(0).says(&["It survived"]);
+    project.mutmake(&["show", &project.mutant("n > 80", "n <= 80")["id"]]).says(&["killed by 3 tests, with"]);
     project.mutmake(&["status", "--diff", "HEAD"]).exits(0);
     project.mutmake(&["status"]).exits(1);
     assert_eq!(project.run().computed(), 14 * 3);
