@@ -99,11 +99,16 @@ fn changes_captures(tree: &Tree, row: &Row) -> bool {
     let is_declared_inside = |name: &Node| {
         tree.subtree(lambda).any(|it| tree[it].kind.is_declaration() && tree[it].cpp.entity == name.cpp.entity)
     };
-    tree.subtree(row.node).map(|id| &tree[id]).any(|node| {
-        let is_an_object =
-            matches!(node.kind, Kind::Name(it) if matches!(it.storage, Storage::Local | Storage::Indirect));
-        is_an_object && node.ty.class == Class::Other && row.edit.span.contains(node.span) && !is_declared_inside(node)
-    })
+    // New code may name any object.
+    row.impact == Impact::Unknown
+        || tree.subtree(row.node).map(|id| &tree[id]).any(|node| {
+            let is_an_object =
+                matches!(node.kind, Kind::Name(it) if matches!(it.storage, Storage::Local | Storage::Indirect));
+            is_an_object
+                && node.ty.class == Class::Other
+                && row.edit.span.contains(node.span)
+                && !is_declared_inside(node)
+        })
 }
 
 /// What keeps a constant in braces from being narrowed once a switch or a probe has made it none.
@@ -152,6 +157,10 @@ impl Probe {
     pub fn of(tree: &Tree, row: &Row) -> Option<Probe> {
         if tree.is_in_constexpr(row.node) {
             return None;
+        }
+        if changes_captures(tree, row) {
+            // Captures are copied although the lambda may never be called.
+            return Probe::before(tree, tree.ancestors(row.node).filter(|&it| tree[it].kind == Kind::Lambda).last()?);
         }
         if is_written_block(&tree[row.node]) {
             return Some(Probe::Entry(row.node));

@@ -189,8 +189,12 @@ impl<'a> Cataloguer<'a> {
             edits: edits.iter().map(|&(file, edit)| (self.files[file].path.clone(), edit.clone())).collect(),
             row: *self.row_of.entry(row.key).or_insert(self.catalogue.rows.len()),
         });
-        if self.row_of[&row.key] == self.catalogue.rows.len() {
-            self.catalogue.rows.push(row);
+        let is_opaque = |row: &Row| row.impact == Impact::Unknown;
+        match self.catalogue.rows.get_mut(self.row_of[&row.key]) {
+            None => self.catalogue.rows.push(row),
+            // A user's operator must not blur what is known of a built-in one's mutant.
+            Some(first) if is_opaque(first) && first.affected.is_none() && !is_opaque(&row) => *first = row,
+            Some(_) => {}
         }
         Some(())
     }

@@ -93,6 +93,30 @@ fn a_replacement_that_does_not_build_is_invalid_and_harms_no_other() {
 }
 
 #[test]
+fn patterns_match_cpp_and_its_functions_are_excluded_by_their_qualified_names() {
+    let keys = "sources = ['main.cpp']\nexclude_functions = ['Box::sp*']\noperators = ['at', 'leak', 'copy', 'own']";
+    let project = Project::fixture("users_operators_cpp").with_manifest(keys, "");
+    define(&project, "at", "$v.at($i)", &["$v[$i]"]);
+    define(&project, "leak", "delete $p;", &[""]);
+    define(&project, "copy", "shelf::moved($x)", &["$x"]);
+    define(&project, "own", "return argc;", &["return box.size;"]);
+    project.run();
+    let fates = project.table("mutants.csv").into_iter().map(|it| format!("{} {}", it["replacement"], it["status"]));
+    let expected =
+        ["(*this)[0] ignored", "box killed", "return box.size; killed", "(*held)[argc + 1] killed", "; killed"];
+    assert_eq!(Vec::from_iter(fates), expected);
+}
+
+#[test]
+fn a_built_in_mutant_keeps_its_coverage_when_a_users_has_the_same_text() {
+    let source = "int main(int argc, char **argv) { return argc > 1 && argc < 3; }";
+    let project = program(source, "a\n< universe\n", "operators = ['ROR', 'own']", "");
+    define(&project, "own", "return $a && $b < $c;", &["return $a && $b <= $c;"]);
+    project.run();
+    assert_eq!(project.cells("coverage.csv", &project.mutant("argc < 3", "argc <= 3")), "10");
+}
+
+#[test]
 fn they_are_chosen_by_default_and_by_all() {
     for (chosen, is_there) in [("", true), ("operators = ['all']", true), ("operators = ['traditional']", false)] {
         let project = program("int main(void) { exit(1); }", "", chosen, "");

@@ -16,16 +16,7 @@ pub fn fillings<'p, 's>(pattern: &Template<'p>, site: Site<'s>) -> Option<Fillin
 }
 
 pub fn is_expression(site: Site) -> bool {
-    let declares = matches!(
-        site.kind,
-        Kind::Function { .. }
-            | Kind::Variable { .. }
-            | Kind::Enum
-            | Kind::Enumerator(_)
-            | Kind::OtherDeclaration
-            | Kind::Declarations
-    );
-    site.whole && !site.is_statement() && !declares
+    site.whole && !site.is_statement() && !site.kind.is_declaration() && site.kind != Kind::Declarations
 }
 
 fn fill<'p, 's>(words: &[&'p [u8]], tokens: &[Span], site: Site<'s>, fillings: &mut Fillings<'p, 's>) -> bool {

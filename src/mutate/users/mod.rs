@@ -43,11 +43,13 @@ impl<'a> Patterns<'a> {
     }
 }
 
-/// Declarations and labels matter to runs that never pass them, and a string over several lines cannot be moved.
+/// Declarations and labels matter to runs that never pass them, a block must keep its braces, and a string over
+/// several lines cannot be moved.
 fn can_replace(site: Site) -> bool {
     let tree = site.tree;
     let is_plain_statement = || {
-        site.kind != Kind::Declarations
+        !matches!(site.kind, Kind::Declarations | Kind::Catch)
+            && !(site.kind == Kind::Block && site.written)
             && tree.body() != Some(site.id)
             && tree.subtree(site.id).all(|id| !tree[id].kind.is_jump_target())
     };
