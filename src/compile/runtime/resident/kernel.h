@@ -329,6 +329,14 @@ static long describe_machine(struct sysinfo *machine) {
     return result;
 }
 
+/* GoogleTest asks as it starts. The kernel could not write to memory that is still guarded. */
+static long name_folder(char *name, uint64_t size) {
+    char own[PAGE];
+    long length = real_call(SYS_getcwd, (long)own, (long)(size < sizeof own ? size : sizeof own), 0, 0);
+    copy(name, own, length < 0 ? 0 : (uint64_t)length);
+    return length;
+}
+
 long __mutmake_serve_call(const struct call *call) {
     switch (call->number) {
     case SYS_newfstatat:
@@ -379,6 +387,8 @@ long __mutmake_serve_call(const struct call *call) {
     case SYS_getgid:
     case SYS_getegid:
         return real_call(call->number, 0, 0, 0, 0);
+    case SYS_getcwd:
+        return name_folder(address((uint64_t)call->first), (uint64_t)call->second);
     case SYS_sysinfo:
         return describe_machine(address((uint64_t)call->first));
     case SYS_futex:
