@@ -7,7 +7,7 @@ use crate::graph::{Make, Name, Recipe};
 use crate::manifest::{Subject, is_header};
 use crate::model::Language;
 use crate::paths::{as_path, bytes_of};
-use crate::sandbox::{Build, Built, Launch, Sandbox};
+use crate::sandbox::{Build, Built, Job, Launch, Sandbox};
 use crate::store::{Entry, Inputs};
 use crate::toolchain;
 use crate::wording::{printable, some_of};
@@ -45,7 +45,10 @@ impl Study<'_> {
         };
         let launches: Vec<Launch> =
             subject.build.commands.iter().zip(tools(subject)).map(launch).collect::<Result<_>>()?;
-        make.task(Name::Survey(stages::BUILD), Recipe::new("own build", 1).with("`build`", &launches), || {
+        // What the build leaves names the sandbox's folder, in one way with namespaces and in another without.
+        sandbox.run(&Job::default())?;
+        let recipe = Recipe::new("own build", 1).with("the sandbox", &sandbox.means().map(|means| means.namespaces));
+        make.task(Name::Survey(stages::BUILD), recipe.with("`build`", &launches), || {
             self.observer.begin(&subject.name, "the project's own build", 1);
             // Whatever the user has built already must look out of date.
             let is_code = |(path, entry): &(&[u8], &Entry)| {
@@ -54,8 +57,8 @@ impl Study<'_> {
             let touched = snapshot.below(b"").filter(is_code).map(|(path, _)| path.into()).collect();
             self.compiles.fetch_add(launches.len() as u64, Ordering::Relaxed);
             let built = sandbox.build(&Build { launches, touched, limits: compile::LIMITS })?.ok_or_else(|| {
-                let help = "allow them, as `mutmake doctor` shows, or name the files and flags in the manifest";
-                Error::Setup(format!("`build` needs user namespaces and seccomp notifications; {help}"))
+                let help = "without them, give the files in `sources` and their flags in `compile_commands`";
+                Error::Setup(format!("`build` needs a kernel with seccomp notifications; {help}"))
             })?;
             self.observer.advance(1);
             failure(subject, &built).map_or_else(|| Capture::of(built, snapshot, &self.store), Err)

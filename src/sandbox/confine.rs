@@ -1,6 +1,6 @@
 //! Starts processes under the filter, Landlock's rules and resource limits.
 
-use super::protocol::{Limits, Sockets};
+use super::protocol::{Limits, ROOT_FD, Sockets};
 use super::{filter, sys};
 use landlock::{
     ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
@@ -28,13 +28,18 @@ pub struct Spawner {
     commands: mpsc::Sender<Command>,
     started: mpsc::Receiver<io::Result<Pid>>,
     rules: Option<Arc<OwnedFd>>,
+    root: Option<Arc<OwnedFd>>,
     pub call_filter: bool,
     pub signal_rules: bool,
 }
 
 impl Spawner {
     /// Also returns the listener on which a tracer must answer, if there is one.
-    pub fn start(writable: &[&Path], sockets: Sockets) -> io::Result<(Spawner, Option<OwnedFd>)> {
+    pub fn start(
+        writable: &[&Path],
+        sockets: Sockets,
+        root: Option<OwnedFd>,
+    ) -> io::Result<(Spawner, Option<OwnedFd>)> {
         let (commands, to_start) = mpsc::channel::<Command>();
         let (report, started) = mpsc::channel();
         let (tell, told) = mpsc::channel();
@@ -50,7 +55,8 @@ impl Spawner {
         let rules = if withheld("landlock") { None } else { write_rules(writable).map(Arc::new) };
         let scoped = Ruleset::default().set_compatibility(CompatLevel::HardRequirement).scope(Scope::Signal);
         let signal_rules = rules.is_some() && scoped.is_ok();
-        let spawner = Spawner { commands, started, rules, call_filter: filtered.is_ok(), signal_rules };
+        let spawner =
+            Spawner { commands, started, rules, root: root.map(Arc::new), call_filter: filtered.is_ok(), signal_rules };
         Ok((spawner, filtered.unwrap_or(None)))
     }
 
@@ -59,10 +65,11 @@ impl Spawner {
     }
 
     pub fn spawn(&self, mut command: Command, limits: Limits, server_socket: Option<OwnedFd>) -> io::Result<Pid> {
-        let rules = self.rules.clone();
+        let (rules, root) = (self.rules.clone(), self.root.clone());
         sys::before_exec(&mut command, move || {
             setpgid(None, None)?;
             server_socket.iter().try_for_each(|socket| sys::hand_down(socket, SERVER_FD))?;
+            root.iter().try_for_each(|root| sys::hand_down(root, ROOT_FD))?;
             // One byte turns off core dumps to a pipe too, which zero does not.
             limit(Resource::Core, 1)?;
             limit(Resource::Stack, STACK_BYTES)?;

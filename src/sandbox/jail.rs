@@ -32,8 +32,6 @@ pub struct Jail {
     backing: File,
     /// The folders of the real `/tmp` that show through.
     pub shown: Vec<PathBuf>,
-    /// Paths in the tree, each with the file that is mounted over it.
-    pub covers: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Jail {
@@ -45,7 +43,7 @@ impl Jail {
         let inert = MountFlags::NOSUID | MountFlags::NODEV;
         mount::mount("proc", "/proc", "proc", inert | MountFlags::NOEXEC | MountFlags::RDONLY, None)?;
         mount::mount("tmpfs", "/tmp", "tmpfs", inert, c"size=2g,nr_inodes=200k")?;
-        let jail = Jail { backing: File::open("/tmp")?, shown, covers: Vec::new() };
+        let jail = Jail { backing: File::open("/tmp")?, shown };
         for folder in ["tmp/mutmake", "shm", "root/subject", "root/bin"] {
             fs::create_dir_all(jail.behind(folder))?;
         }
@@ -85,20 +83,11 @@ impl Jail {
         mount::unmount(format!("{ROOT}/subject"), UnmountFlags::DETACH)?;
         fs::remove_dir_all(self.behind("upper"))?;
         fs::remove_dir_all(self.behind("work"))?;
-        self.mount_tree()?;
-        self.covers.iter().try_for_each(|(path, file)| mount_read_only(file, path))
-    }
-
-    pub fn cover(&mut self, path: PathBuf, file: PathBuf) -> io::Result<()> {
-        mount_read_only(&file, &path).map(|()| self.covers.push((path, file)))
-    }
-
-    pub fn uncover(&mut self) -> io::Result<()> {
-        self.covers.drain(..).try_for_each(|(path, _)| Ok(mount::unmount(path, UnmountFlags::DETACH)?))
+        self.mount_tree()
     }
 }
 
-fn mount_read_only(file: &Path, over: &Path) -> io::Result<()> {
+pub fn mount_read_only(file: &Path, over: &Path) -> io::Result<()> {
     mount::mount_bind(file, over)?;
     sys::make_mounts_read_only(&CString::new(over.as_os_str().as_encoded_bytes())?)
 }

@@ -32,7 +32,7 @@ pub use warden::serve_if_warden;
 
 use crate::error::{Doing, Error, Result};
 use bstr::BString;
-use protocol::{ROOT_MARK, Request, receive, send};
+use protocol::{ROOT_BY_FD, ROOT_MARK, Request, receive, send};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -77,9 +77,9 @@ pub fn tree_path(path: &[u8]) -> BString {
     [ROOT_MARK.as_bytes(), b"/subject/", path].concat().into()
 }
 
-/// The path of the tree that is meant by one from [`tree_path`], or by an absolute one of a run in namespaces.
+/// The path of the tree that is meant by one from [`tree_path`], or by an absolute one from a project's own build.
 pub fn path_in_tree(absolute: &[u8]) -> Option<BString> {
-    let rest = absolute.strip_prefix(ROOT_MARK.as_bytes()).or_else(|| absolute.strip_prefix(jail::ROOT.as_bytes()))?;
+    let rest = [ROOT_MARK, jail::ROOT, ROOT_BY_FD].iter().find_map(|root| absolute.strip_prefix(root.as_bytes()))?;
     let plain = crate::paths::normalised(rest);
     (plain == "subject").then(BString::default).or_else(|| Some(plain.strip_prefix(b"subject/")?.into()))
 }

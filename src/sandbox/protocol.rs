@@ -11,6 +11,11 @@ use std::time::Duration;
 /// Stands for the sandbox's own folder in a job's words and paths. No real word holds a NUL.
 pub const ROOT_MARK: &str = "\0";
 
+/// Without namespaces each warden's folder has another path. So every run holds it open under one number, and this
+/// path stands for it in all that a project's own build leaves behind.
+pub const ROOT_FD: i32 = 197;
+pub const ROOT_BY_FD: &str = "/proc/self/fd/197";
+
 /// The first message to a warden.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Setup {

@@ -6,6 +6,7 @@ use super::protocol::{Access, Depth, Place, ROOT_MARK};
 use crate::digest::Digest;
 use crate::paths::{as_path, bytes_of};
 use bstr::{BStr, BString, ByteSlice};
+use rustix::mount::{UnmountFlags, unmount};
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata, Permissions};
 use std::io;
@@ -22,6 +23,8 @@ pub struct Scratch {
     pub tree: PathBuf,
     pub tmp: PathBuf,
     kind: Kind,
+    /// Paths in the tree, each with the file that is shown in its place.
+    covers: BTreeMap<PathBuf, PathBuf>,
 }
 
 enum Kind {
@@ -60,13 +63,20 @@ impl Content {
 impl Scratch {
     pub fn overlay(jail: Jail) -> Scratch {
         let root = PathBuf::from(jail::ROOT);
-        Scratch { tree: root.join("subject"), tmp: "/tmp".into(), root, kind: Kind::Overlay(jail) }
+        Scratch {
+            tree: root.join("subject"),
+            tmp: "/tmp".into(),
+            root,
+            kind: Kind::Overlay(jail),
+            covers: BTreeMap::new(),
+        }
     }
 
     pub fn copy() -> io::Result<Scratch> {
         let root = tempfile::Builder::new().prefix("mutmake-").tempdir()?.keep().canonicalize()?;
         let kind = Kind::Copy { stamps: BTreeMap::new() };
-        let mut scratch = Scratch { tree: root.join("subject"), tmp: root.join("tmp"), root, kind };
+        let mut scratch =
+            Scratch { tree: root.join("subject"), tmp: root.join("tmp"), root, kind, covers: BTreeMap::new() };
         for folder in [&scratch.tree, &scratch.tmp, &scratch.root.join("bin")] {
             fs::create_dir(folder)?;
         }
@@ -100,28 +110,37 @@ impl Scratch {
 
     /// Removes all that was installed.
     pub fn clear_programs(&mut self) -> io::Result<()> {
-        if let Kind::Overlay(jail) = &mut self.kind {
-            jail.uncover()?;
+        let covered = Vec::from_iter(std::mem::take(&mut self.covers).into_keys());
+        match self.kind {
+            Kind::Overlay(_) => {
+                covered.iter().try_for_each(|path| unmount(self.tree.join(path), UnmountFlags::DETACH))?
+            }
+            Kind::Copy { .. } if covered.is_empty() => {}
+            Kind::Copy { .. } => self.restore_copy(covered)?,
         }
         empty_folder(&self.bin(), &[])
     }
 
-    /// Shows a file in place of one of the tree.
-    pub fn cover(&mut self, path: PathBuf, file: PathBuf) -> io::Result<()> {
-        match &mut self.kind {
-            Kind::Overlay(jail) => jail.cover(path, file),
-            Kind::Copy { .. } => Err(io::Error::other("a project's own build needs user namespaces")),
+    /// Shows files in place of some of the tree's.
+    pub fn cover(&mut self, covers: BTreeMap<PathBuf, PathBuf>) -> io::Result<()> {
+        self.covers = covers;
+        match self.kind {
+            Kind::Copy { .. } if self.has_covers() => self.restore_copy(self.covers.keys().cloned().collect()),
+            _ => self.mount_covers(),
         }
     }
 
+    fn mount_covers(&self) -> io::Result<()> {
+        self.covers.iter().try_for_each(|(path, file)| jail::mount_read_only(file, &self.tree.join(path)))
+    }
+
     pub fn has_covers(&self) -> bool {
-        matches!(&self.kind, Kind::Overlay(jail) if !jail.covers.is_empty())
+        !self.covers.is_empty()
     }
 
     pub fn is_covered(&self, path: &Path) -> bool {
-        let Kind::Overlay(jail) = &self.kind else { return false };
-        let real = (self.has_covers() && without_dots(path).starts_with(&self.tree)).then(|| path.canonicalize());
-        real.is_some_and(|real| real.is_ok_and(|real| jail.covers.iter().any(|(covered, _)| *covered == real)))
+        let real = (self.has_covers() && without_dots(path).starts_with(&self.tree)).then(|| path.canonicalize().ok());
+        real.flatten().is_some_and(|real| real.strip_prefix(&self.tree).is_ok_and(|it| self.covers.contains_key(it)))
     }
 
     /// Whether writing there would change the machine, if it were not stopped.
@@ -213,7 +232,7 @@ impl Scratch {
             added.try_for_each(|path| remove(&self.tree.join(path)))?;
             return Ok(false);
         }
-        jail.remount_tree().map(|()| true)
+        jail.remount_tree().and_then(|()| self.mount_covers()).map(|()| true)
     }
 
     fn restore_copy(&mut self, touched: Vec<PathBuf>) -> io::Result<()> {
@@ -232,7 +251,7 @@ impl Scratch {
                 Some(original) if original.is_dir() => fs::create_dir(&copy)?,
                 Some(original) if original.is_symlink() => std::os::unix::fs::symlink(fs::read_link(&path)?, &copy)?,
                 Some(original) => {
-                    fs::copy(&path, &copy)?;
+                    fs::copy(self.covers.get(&path).unwrap_or(&path), &copy)?;
                     fs::File::open(&copy)?.set_modified(original.modified()?)?;
                 }
             }

@@ -2,7 +2,7 @@
 
 use super::control::STREAM_NAME;
 use super::filter::{self, Effect, NATIVE_ARCH, PathArgument};
-use super::protocol::Depth;
+use super::protocol::{Depth, ROOT_BY_FD};
 use super::recorder::Recorder;
 use super::sys;
 use bstr::BString;
@@ -96,7 +96,11 @@ impl Listener {
         }
         for argument in filter::path_arguments().filter(|argument| argument.call == number) {
             let path = match named_path(call, argument) {
-                Ok(path) => path,
+                Ok(path) => self
+                    .guarded_root
+                    .as_ref()
+                    .zip(path.strip_prefix(ROOT_BY_FD).ok())
+                    .map_or_else(|| path.clone(), |(root, rest)| root.join(rest)),
                 Err(error) => {
                     // A bad pointer or descriptor fails the call too, and a dead caller reads nothing.
                     trace.incomplete |=

@@ -94,6 +94,11 @@ impl Listed {
             |it: &Property| it.name == "SKIP_REGULAR_EXPRESSION" && it.value == serde_json::json!([GTEST_SKIPS]);
         self.properties.iter().all(|it| UNDERSTOOD.contains(&it.name.as_str()) || is_idle(it)).then_some(())?;
         let (program, args) = self.command.split_first()?;
+        // Without namespaces, a path that ctest has made absolute is good in one sandbox only.
+        self.command
+            .iter()
+            .all(|word| !word.contains("/subject/") || path_in_tree(word.as_bytes()).is_some())
+            .then_some(())?;
         let program = path_in_tree(program.as_bytes()).map_or_else(|| program.as_str().into(), |path| tree_path(&path));
         let own = self.property("ENVIRONMENT").and_then(Value::as_array).into_iter().flatten();
         let own = own.filter_map(|it| it.as_str()?.split_once('=')).map(|(name, value)| (name.into(), value.into()));

@@ -51,6 +51,18 @@ fn cmake_with_both_kinds_of_library_a_generated_source_and_ctest() {
 }
 
 #[test]
+fn cmake_without_namespaces() {
+    let mut project = shop(CMAKE, "framework = 'ctest'\ncwd = 'out'");
+    project.env.push(("MUTMAKE_WITHOUT", "namespaces".into()));
+    project.run();
+    assert_eq!(kills(&project, "goods < 100", "goods > 100"), "1111");
+    assert_eq!(kills(&project, "goods < 100", "goods != 100"), "0100");
+    project.replace("src/price.c", "goods < 100", "goods < 11");
+    project.run();
+    assert_eq!(kills(&project, "goods < 11", "goods <= 11"), "0000");
+}
+
+#[test]
 fn make_in_a_tree_that_is_built_already() {
     let project = shop("build = ['make']", PRICES);
     by_hand(&project, &["make"]);

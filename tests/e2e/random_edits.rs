@@ -72,3 +72,61 @@ fn a_cached_result_always_equals_a_fresh_one() {
         }
     }
 }
+
+/// The same for bodies, for what lies outside them, and for cases. A case that fails is left out on both sides.
+const CODE_SWAPS: [(&str, &str, &str); 12] = [
+    ("tally.c", "value > 9 ? 9", "value >= 10 ? 9"),
+    ("tally.c", ": value;", ": value < 0 ? twice(value) : value;"),
+    ("tally.c", "value + value;", "value + value + (value == 4);"),
+    ("tally.c", "int twice(int value) {", "int twice(int value) {\n    static int one = 1;\n    value *= one;"),
+    ("tally.c", "return ++issued;", "return ++issued + (__LINE__ < 0);"),
+    ("tally.c", "int next_ticket(void)", "/*\n*/ int  next_ticket(void)"),
+    ("tally.h", "int clamp(int value);", "int clamp(int);"),
+    ("with_cmocka.c", "return 12;", "return twice(5);"),
+    ("with_cmocka.c", "clamp(3), 3)", "clamp(-3) > 9,\n0)"),
+    ("with_cmocka.c", "twice(2), 4", "twice(1), __LINE__ % 2 + 2"),
+    ("with_cmocka.c", "const struct CMUnitTest", "next_ticket();\n    struct CMUnitTest"),
+    ("mutmake.toml", "'ROR', 'AOR'", "'CRP', 'NEG'"),
+];
+
+fn edit_code(project: &Project, random: &mut Rng) -> String {
+    let (number, file) = (random.u32(..4), "with_cmocka.c");
+    let case =
+        format!("static void extra_{number}(void **state) {{\n    assert_true(clamp(twice({number})) < 9);\n}}\n");
+    let registration = format!("        cmocka_unit_test(extra_{number}),\n");
+    if random.u32(..3) > 0 {
+        let (file, one, other) = CODE_SWAPS[random.usize(..CODE_SWAPS.len())];
+        let (old, new) = if project.read(file).contains(other) { (other, one) } else { (one, other) };
+        project.replace(file, old, new);
+        return format!("{file}: {old} to {new}");
+    }
+    if project.read(file).contains(&case) {
+        [case, registration].iter().for_each(|part| project.replace(file, part, ""));
+    } else {
+        let before = ["clamps_not", "adds_2"][random.usize(..2)];
+        for (new, next) in
+            [(case, format!("static void {before}")), (registration, format!("        cmocka_unit_test({before}"))]
+        {
+            project.replace(file, &next, &(new + &next));
+        }
+    }
+    format!("the case extra_{number}")
+}
+
+#[test]
+fn cells_kept_across_edits_to_functions_and_cases_equal_fresh_ones() {
+    let (mut kept, mut history) = (0, Vec::new());
+    let (project, mut random) = (crate::frameworks::with_cmocka(), Rng::with_seed(1));
+    project.run();
+    for _ in 0..2 * ROUNDS {
+        for _ in 0..random.u32(1..3) {
+            history.push(edit_code(&project, &mut random));
+        }
+        if random.u32(..6) == 0 {
+            project.mutmake(&["cache", "gc"]).exits(0);
+        }
+        kept += u32::from(project.run().json()["cells"]["cached"] != 0);
+        assert_eq!(project.stable_files(), project.fresh_files(&[]), "after {history:#?}");
+    }
+    assert!(kept as usize >= ROUNDS, "only {kept} runs kept any cell");
+}

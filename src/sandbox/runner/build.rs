@@ -2,9 +2,10 @@
 
 use super::Runner;
 use crate::paths::{as_path, bytes_of};
-use crate::sandbox::build::{Build, Built, Started};
-use crate::sandbox::protocol::{Depth, Ending};
+use crate::sandbox::build::{Build, Built, Change, Started};
+use crate::sandbox::protocol::{Depth, Ending, ROOT_BY_FD};
 use crate::sandbox::recorder::{Recorded, Recorder};
+use bstr::ByteSlice;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
@@ -14,7 +15,7 @@ use std::time::SystemTime;
 impl Runner<'_> {
     /// Nothing if the kernel lacks a means that it takes.
     pub fn build(&mut self, build: &Build) -> io::Result<Option<Built>> {
-        let Some(tracer) = self.tracer.as_ref().filter(|_| self.scratch.is_private()) else { return Ok(None) };
+        let Some(tracer) = &self.tracer else { return Ok(None) };
         tracer.record_commands();
         let now = SystemTime::now();
         for path in &build.touched {
@@ -39,7 +40,19 @@ impl Runner<'_> {
             failure,
         };
         self.scratch.restore()?;
-        Ok(Some(built))
+        Ok(Some(if self.scratch.is_private() { built } else { self.for_any_warden(built) }))
+    }
+
+    fn for_any_warden(&self, mut built: Built) -> Built {
+        let root = bytes_of(&self.scratch.root);
+        let commands =
+            built.commands.iter_mut().flat_map(|it| [&mut it.program, &mut it.cwd].into_iter().chain(&mut it.args));
+        let texts = built.changes.iter_mut().filter_map(|(_, change)| match change {
+            Change::File { content: text, .. } | Change::Link(text) => (!text.contains(&0)).then_some(text),
+            _ => None,
+        });
+        commands.chain(texts).for_each(|text| *text = text.replace(&root, ROOT_BY_FD).into());
+        built
     }
 
     fn started(&self, Recorded { parent, program, cwd, args, paths }: Recorded) -> Started {

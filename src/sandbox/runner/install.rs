@@ -7,6 +7,7 @@ use crate::sandbox::jail;
 use crate::sandbox::program_path;
 use crate::sandbox::protocol::Bundle;
 use bstr::ByteSlice;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
@@ -21,6 +22,7 @@ impl Runner<'_> {
         self.installed = None;
         let Bundle(files) = self.bundle(program)?.unwrap_or_else(|| Bundle(vec![(program_path(name).into(), program)]));
         self.scratch.clear_programs()?;
+        let mut covers = BTreeMap::new();
         for (index, (path, digest)) in files.iter().enumerate() {
             let path = self.scratch.expand(path.as_bstr());
             let in_bin = path.strip_prefix(self.scratch.root.join("bin")).ok();
@@ -28,10 +30,9 @@ impl Runner<'_> {
             copy.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::copy(self.stored(*digest), &copy)?;
             fs::set_permissions(&copy, fs::Permissions::from_mode(0o755))?;
-            if in_bin.is_none() {
-                self.scratch.cover(path, copy)?;
-            }
+            covers.extend(path.strip_prefix(&self.scratch.tree).map(|path| (path.to_owned(), copy)));
         }
+        self.scratch.cover(covers)?;
         self.installed = Some((name.to_owned(), program));
         Ok(())
     }

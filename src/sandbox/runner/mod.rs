@@ -57,8 +57,10 @@ struct Finish {
 impl<'a> Runner<'a> {
     pub fn new(scratch: Scratch, programs: File, sockets: Sockets, lifeline: BorrowedFd<'a>) -> io::Result<Runner<'a>> {
         let writable = scratch.writable();
-        let (spawner, listener) = Spawner::start(&writable.iter().map(PathBuf::as_path).collect::<Vec<_>>(), sockets)?;
         let guarded_root = (!scratch.is_private()).then(|| scratch.root.clone());
+        let root = guarded_root.as_ref().map(File::open).transpose()?.map(OwnedFd::from);
+        let (spawner, listener) =
+            Spawner::start(&writable.iter().map(PathBuf::as_path).collect::<Vec<_>>(), sockets, root)?;
         let tracer = listener.map(|listener| Tracer::start(listener, scratch.control(), guarded_root)).transpose()?;
         let (control, stdout, stderr) = (Control::open(&scratch.control())?, Stream::new()?, Stream::new()?);
         Ok(Runner {
