@@ -12,7 +12,7 @@ use project::{Measured, Project};
 use std::path::PathBuf;
 
 fn row(what: &str, run: &Measured, remark: String) {
-    let Measured { cells, compiles, seconds, megabytes } = run;
+    let Measured { cells, compiles, seconds, megabytes, .. } = run;
     println!("| {what} | {cells} | {compiles} | {seconds:.2} | {megabytes:.0} | {remark} |");
 }
 

@@ -19,6 +19,8 @@ pub struct Measured {
     pub cells: u64,
     pub compiles: u64,
     pub seconds: f64,
+    /// With all that it started.
+    pub cpu_seconds: f64,
     /// Of mutmake's own process.
     pub megabytes: f64,
 }
@@ -108,7 +110,7 @@ impl Project {
         let mut command = Command::new(if self.is_on_one_core { "taskset" } else { "env" });
         command.args(if self.is_on_one_core { &["-c", "0"][..] } else { &[] }).arg(env!("CARGO_BIN_EXE_mutmake"));
         command.current_dir(&self.folder).args(["run", "--json"]).args(flags);
-        let (began, mut megabytes) = (Instant::now(), 0.0);
+        let (began, cpu_before, mut megabytes) = (Instant::now(), cpu_seconds_of_children(), 0.0);
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         while child.try_wait().unwrap().is_none() {
             megabytes = peak_megabytes(child.id()).unwrap_or(megabytes);
@@ -118,8 +120,14 @@ impl Project {
         assert!(output.status.success(), "mutmake ended with {}", output.status);
         let answer: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
         let [cells, compiles] = [&answer["cells"]["computed"], &answer["compiles"]].map(|it| it.as_u64().unwrap());
-        Measured { cells, compiles, seconds, megabytes }
+        Measured { cells, compiles, seconds, cpu_seconds: cpu_seconds_of_children() - cpu_before, megabytes }
     }
+}
+
+fn cpu_seconds_of_children() -> f64 {
+    let stat = fs::read_to_string("/proc/self/stat").unwrap();
+    let ticks = stat.rsplit_once(')').unwrap().1.split_whitespace().skip(13).take(2);
+    ticks.map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / rustix::param::clock_ticks_per_second() as f64
 }
 
 fn peak_megabytes(process: u32) -> Option<f64> {
