@@ -43,13 +43,17 @@ fn write_library(folder: &Path, library: usize) {
     for function in 0..FUNCTIONS {
         let (name, divisor) = (format!("sum_{library}_{function}"), function % 7 + 2);
         let sum: usize = (0..20).filter(|number| number % divisor != 0).sum();
-        let body = format!("int sum = 0;\n for (int i = 0; i < n; i++)\n  if (i % {divisor} != 0)\n   sum += i;\n return sum;");
+        let body = format!(
+            "int sum = 0;\n for (int i = 0; i < n; i++)\n  if (i % {divisor} != 0)\n   sum += i;\n return sum;"
+        );
         writeln!(code, "int {name}(int n) {{\n {body}\n}}").unwrap();
         writeln!(tests, "int {name}(int);\nstatic void test_{name}(void **state) {{").unwrap();
         writeln!(tests, " assert_int_equal({name}(20), {sum});\n}}").unwrap();
         writeln!(list, " cmocka_unit_test(test_{name}),").unwrap();
     }
-    tests += &format!("int main(void) {{\n struct CMUnitTest all[] = {{\n{list} }};\n return cmocka_run_group_tests(all, 0, 0);\n}}\n");
+    tests += &format!(
+        "int main(void) {{\n struct CMUnitTest all[] = {{\n{list} }};\n return cmocka_run_group_tests(all, 0, 0);\n}}\n"
+    );
     fs::write(folder.join(format!("lib{library}.c")), code).unwrap();
     fs::write(folder.join(format!("test{library}.c")), tests).unwrap();
 }
@@ -63,7 +67,8 @@ fn main() {
     (0..libraries).for_each(|library| write_library(folder.path(), library));
     let programs = String::from_iter((0..libraries).map(|library| format!(" test{library}")));
     let rules = format!("all:{programs}\ntest%: test%.o lib%.o\n\t$(CC) $^ -lcmocka -o $@\n");
-    let subject = "name = 'sums'\nsources = ['lib*.c']\nbuild = ['make']\n[[subject.tests]]\nname = 'unit'\nframework = 'cmocka'";
+    let subject =
+        "name = 'sums'\nsources = ['lib*.c']\nbuild = ['make']\n[[subject.tests]]\nname = 'unit'\nframework = 'cmocka'";
     fs::write(folder.path().join("Makefile"), rules).unwrap();
     fs::write(folder.path().join("mutmake.toml"), format!("version = 1\n[[subject]]\n{subject}\n")).unwrap();
     let edits = [["test0.c", "sum_0_0(20), 100", "sum_0_0(4), 4"], ["lib0.c", "sum += i;", "sum = sum + i;"]];

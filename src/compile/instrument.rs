@@ -6,6 +6,7 @@ use super::builder::{Flavour, Variant};
 use super::bypass::bypasses;
 use super::control::slot_of;
 use super::infection::{Infection, Observers};
+use super::labels::Relabelling;
 use super::placement::{Host, Probe, cast_against_narrowing};
 use super::steps::{inside, step_counters};
 use super::wrap::{Wrap, render};
@@ -72,9 +73,9 @@ impl<'a> Instrumenter<'a> {
         self.files.iter().flat_map(of_file).collect()
     }
 
-    /// How many flags a counted run may set.
-    pub fn flags(&self) -> usize {
-        self.files.iter().map(|file| file.declarations.len()).sum()
+    /// Whether the schemata holds the row's own text. Only then does its outline show the mutant.
+    pub fn is_copied(&self, row: usize) -> bool {
+        Relabelling::of(self.tree(&self.rows[row]), &self.rows[row]).is_none()
     }
 
     /// The rows that can be switched on at run time.
@@ -165,7 +166,9 @@ impl<'a> Instrumenter<'a> {
             let copy = |row: usize| {
                 let edit = &self.rows[row].edit;
                 let deletes_it = edit.span.end > node.span.end;
-                let text = if deletes_it {
+                let text = if let Some(relabelling) = Relabelling::of(tree, &self.rows[row]) {
+                    relabelling.copy(tree, &self.files[file].text, &self.rows[row], !marked)
+                } else if deletes_it {
                     b"__mutmake_deleted".to_vec()
                 } else {
                     apply_edits(&self.files[file].text, node.span, [edit])

@@ -13,6 +13,7 @@ mod excerpt;
 mod faults;
 mod infection;
 mod instrument;
+mod labels;
 mod linker;
 mod macros;
 mod placement;

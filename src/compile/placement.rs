@@ -1,5 +1,6 @@
 //! Where in the tree a mutant can be switched on, and where it shows that a run has reached it.
 
+use super::labels::Relabelling;
 use crate::model::Span;
 use crate::mutate::{Impact, Row};
 use crate::syntax::{BinaryOp, Class, Kind, Node, NodeId, Role, Storage, Tree};
@@ -34,6 +35,9 @@ impl Host {
 
     /// Nothing if the mutant needs a build of its own.
     pub fn of(tree: &Tree, row: &Row) -> Option<Host> {
+        if let Some(relabelling) = Relabelling::of(tree, row).filter(|_| row.affected.is_none()) {
+            return Some(Host::Value(relabelling.selector));
+        }
         if row.affected.is_some() || tree.may_be_folded(row.node) || changes_captures(tree, row) {
             return None;
         }

@@ -165,3 +165,25 @@ fn code_that_only_the_subjects_compiler_reads_is_named_and_the_rest_is_mutated()
     project.run().says(&["libclang cannot read", "main.c:1"]);
     assert_eq!(project.mutant("f(argc) + 3", "f(argc) * 3")["status"], "killed");
 }
+
+#[test]
+fn case_labels_are_switched_without_builds_of_their_own() {
+    let source = "enum { LOW = 2 };\n\
+        static int calls;\n\
+        static unsigned char next(int n) { calls++; return n; }\n\
+        static int kind(int n) {\n\
+            switch (next(n)) { case 0: n++; case LOW: return n; default: n--; case 'a': return -n; }\n\
+        }\n\
+        static int wide(unsigned long n) { switch (n) { case -1: return 5; case 7: return 6; } return 0; }\n\
+        int main(int count, char **words) {\n\
+            int n = atoi(words[1]), first = kind(n);\n\
+            printf(\"%d %d %d\\n\", first, wide(n), calls);\n\
+        }\n";
+    let project =
+        crate::project::program(source, "-2\n-1\n0\n1\n2\n3\n6\n7\n96\n97\n98\n255\n", "operators = ['CRP']", "");
+    let compiles = project.run().compiles();
+    assert_eq!(project.cells("kills.csv", &project.mutant("7", "6")), "000000110000");
+    assert_eq!(project.stable_files(), project.fresh_files(&["--reference"]));
+    // The enumerator has four mutants that build, each with a compile and a link.
+    assert!(compiles < 24, "{compiles}");
+}

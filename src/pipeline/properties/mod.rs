@@ -123,12 +123,12 @@ impl<'a> Verifier<'a> {
     /// The row of a version that the schemata can switch on.
     fn switched(&self, version: Version) -> Option<usize> {
         let Version::Row(row) = version else { return None };
-        (!self.plain && self.programs?.switches(row)).then_some(row)
+        (!self.plain && self.programs?.switches(row) && self.instrumenter.is_copied(row)).then_some(row)
     }
 
     fn schemata(&self) -> Variant {
         let rows = self.programs.and_then(|it| it.schemata()).into_iter().flat_map(|it| it.rows.ones());
-        self.instrumenter.schemata(&Vec::from_iter(rows), Form::Simple)
+        self.instrumenter.schemata(&Vec::from_iter(rows.filter(|&row| self.instrumenter.is_copied(row))), Form::Simple)
     }
 }
 
