@@ -1,23 +1,34 @@
-//! A source of which the compiler makes code for one function alone, which is several times quicker.
+//! A C source of which the compiler makes code for one function alone, which is several times quicker.
 //!
-//! The other functions stay, to be inlined and to be reasoned about, but as if they were defined elsewhere. Whatever
-//! keeps state is made to look shared, or the compiler would drop a write that only those functions read.
+//! The functions that it can reach stay, to be inlined and to be reasoned about, but as if they were defined elsewhere.
+//! The others are only declared, so that an edit to one of them leaves the excerpt as it was. Whatever keeps state is
+//! made to look shared, or the compiler would drop a write that only those functions read.
 
 use super::builder::Variant;
 use crate::model::{Edit, Span, apply_edits};
-use crate::syntax::SourceFile;
+use crate::mutate::line_breaks;
+use crate::syntax::{Head, SourceFile};
+use bstr::ByteSlice;
+use std::collections::BTreeSet;
 
 const DEFINED_ELSEWHERE: &str = "extern __inline__ __attribute__((__gnu_inline__)) ";
 
 /// The file, perhaps with an edit inside that function.
 pub fn excerpt(file: &SourceFile, function: &str, edit: Option<&Edit>) -> Variant {
+    let reached = reached_from(file, function);
     let kept = || file.keepers_of_state.iter().map(String::as_str).chain([function]);
+    let is_removed =
+        |name: &str| file.heads.iter().any(|it| it.name == name && it.body.is_some()) && !reached.contains(name);
+    let stays_as_it_is = |head: &Head| kept().any(|name| name == head.name) && !is_removed(&head.name);
     let mut edits = Vec::from_iter(edit.cloned());
-    for head in file.heads.iter().filter(|head| kept().all(|name| name != head.name)) {
-        edits.extend(
-            head.is_definition
-                .then(|| Edit { span: Span::new(head.start, head.start), text: DEFINED_ELSEWHERE.into() }),
-        );
+    for head in file.heads.iter().filter(|head| !stays_as_it_is(head)) {
+        match head.body.as_ref().filter(|_| !reached.contains(head.name.as_str())) {
+            Some((span, text)) => edits.push(cutting(file, *span, text)),
+            None if head.is_definition => {
+                edits.push(Edit { span: Span::new(head.start, head.start), text: DEFINED_ELSEWHERE.into() });
+            }
+            None => {}
+        }
         edits.extend(head.linkage.iter().map(|&span| Edit { span, text: "".into() }));
     }
     edits.sort_by_key(|edit| edit.span);
@@ -30,4 +41,22 @@ pub fn excerpt(file: &SourceFile, function: &str, edit: Option<&Edit>) -> Varian
     // gcc makes code for `main` whatever is said of it.
     flags.extend((function != "main").then(|| "-Dmain=__mutmake_main".into()));
     Variant { files: vec![(file.path.clone(), text)], flags, ..Variant::default() }
+}
+
+/// Takes its lines along, unless the file computes with their numbers.
+pub(super) fn cutting(file: &SourceFile, span: Span, text: &str) -> Edit {
+    let breaks = if file.text.contains_str("__LINE__") { line_breaks(&file.text[span.range()]) } else { Vec::new() };
+    Edit { span, text: [text.as_bytes(), &breaks].concat().into() }
+}
+
+/// Itself among them.
+fn reached_from<'f>(file: &'f SourceFile, function: &'f str) -> BTreeSet<&'f str> {
+    let (mut reached, mut ahead) = (BTreeSet::new(), vec![function]);
+    while let Some(name) = ahead.pop() {
+        if reached.insert(name) {
+            let heads = file.heads.iter().filter(|head| head.name == name);
+            ahead.extend(heads.flat_map(|head| &head.callees).map(String::as_str));
+        }
+    }
+    reached
 }

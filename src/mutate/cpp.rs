@@ -5,7 +5,7 @@ use super::change::{Change, Impact};
 use super::site::Site;
 use crate::model::Operator;
 use crate::syntax::entities::{Demand, Entities};
-use crate::syntax::{Class, Kind, Role, Typing};
+use crate::syntax::{BinaryOp, Class, Kind, Role, Typing};
 
 /// Marks a change that may bind a reference to something else.
 pub fn admitted(site: Site, change: Change, entities: &Entities) -> Option<Change> {
@@ -71,15 +71,27 @@ fn new_value(site: Site, change: &Change, top: Site) -> Option<i128> {
     }
 }
 
+/// A compiler gives up on a constant expression that traps, leaves an array or goes on for ever.
+fn may_stop_evaluation(site: Site, change: &Change) -> bool {
+    let steers = |id| {
+        let (node, parent) = (&site.tree[id], site.tree.parent(id).map(|it| &it.kind));
+        let is_head = !node.is_statement() && parent.is_some_and(Kind::is_loop);
+        let is_second = site.tree.parent(id).is_some_and(|it| it.children[0] != id);
+        is_head
+            || is_second && matches!(parent, Some(Kind::Index | Kind::Binary(BinaryOp::Divide | BinaryOp::Remainder)))
+    };
+    matches!(change.impact, Impact::Trap | Impact::Operator(BinaryOp::Divide | BinaryOp::Remainder))
+        || site.tree.ancestors(site.id).any(steers)
+}
+
 /// Whether the bounds, labels, templates and assertions that build on a declaration still can.
 fn meets_demands(site: Site, change: &Change, entities: &Entities) -> bool {
     let demand_on = |it: Site| entities.demands.get(&it.cpp.entity).copied().filter(|_| it.kind.is_declaration());
     let Some(top) = site.tree.constant_around(site.id).map(|top| site.at(top)) else {
-        // What a function comes to is not known, and a trap or a step is no constant.
-        let demands = || {
-            site.tree.ancestors(site.id).map(|id| site.at(id)).filter(|it| it.cpp.is_constexpr).filter_map(demand_on)
-        };
-        return demands().all(|demand| demand == Demand::Constant && change.impact != Impact::Trap);
+        let around = site.tree.ancestors(site.id).map(|id| site.at(id));
+        // What a function comes to is not known.
+        let mut demands = around.filter(|it| it.cpp.is_constexpr).filter_map(demand_on);
+        return demands.all(|demand| demand == Demand::Constant && !may_stop_evaluation(site, change));
     };
     let (old, new) = (top.integer(), new_value(site, change, top));
     let Some(declaration) = top.above() else { return true };

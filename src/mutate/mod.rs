@@ -12,7 +12,7 @@ mod statement;
 mod unary;
 pub mod users;
 
-pub use change::{Impact, on_one_line};
+pub use change::{Impact, line_breaks, on_one_line};
 
 use crate::digest::Digest;
 use crate::model::{Edit, Mutant, Operator, Span, UsersOperator, apply_edits};

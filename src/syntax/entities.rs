@@ -34,6 +34,8 @@ pub struct Entities {
     /// Of each data member that points or refers to a class.
     pub uses: BTreeMap<Entity, BTreeSet<Place>>,
     pub demands: BTreeMap<Entity, Demand>,
+    /// The names of the static variables that can change, and that only one unit can name.
+    pub private_state: BTreeSet<Place>,
 }
 
 /// What the program's constant expressions ask of something that they name. Each includes those before it.
@@ -180,6 +182,7 @@ impl Entities {
         for (&entity, places) in &other.uses {
             self.uses.entry(entity).or_default().extend(places.iter().cloned());
         }
+        self.private_state.extend(other.private_state.iter().cloned());
         for (&entity, &demand) in &other.demands {
             self.demand(entity, demand);
         }

@@ -34,6 +34,10 @@ pub struct Head {
     pub is_internal: bool,
     /// The words `static`, `extern` and `inline` in it.
     pub linkage: Vec<Span>,
+    /// What makes it a definition, and the text that leaves a declaration in its place. Nothing if that holds a directive.
+    pub body: Option<(Span, String)>,
+    /// The functions that its body names.
+    pub callees: BTreeSet<String>,
 }
 
 /// A function, or anything else at the top of a file, a namespace or a class. The first node is its root.
@@ -98,6 +102,19 @@ pub struct CppFacts {
     /// A lambda with `[=]`.
     pub copies_what_it_names: bool,
     pub typing: Typing,
+    pub emission: Emission,
+}
+
+/// When a compiler makes code for a function's definition.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Emission {
+    /// Its callers may need more of it than code, as of a template, a `constexpr` function or an `auto` result.
+    #[default]
+    Entangled,
+    /// It is inline, or no other unit can name it.
+    OnDemand,
+    /// It could as well be defined in another unit.
+    Always,
 }
 
 /// Where a node's types come from.

@@ -145,6 +145,18 @@ fn two_operators_that_make_one_text_each_keep_their_mutant() {
 }
 
 #[test]
+fn an_edit_to_a_function_compiles_no_excerpt_of_one_that_does_not_call_it() {
+    let source = "int idle(int n) { return n < 5 ? n * 3 : n - 1; }\nint main(int c, char **v) {\n  return c;\n}\n";
+    let compiles_after_an_edit = |equivalence: &str| {
+        let project = program(source, "a\n", &format!("operators = ['AOR']\nequivalence = '{equivalence}'"), "");
+        project.run();
+        project.replace("main.c", "return c;", "puts(*v);\n  return c;");
+        project.run().compiles()
+    };
+    assert_eq!(compiles_after_an_edit("compiler"), compiles_after_an_edit("off"));
+}
+
+#[test]
 fn a_declared_equivalent_leaves_the_score_unless_it_is_killed_or_gone() {
     let project = Project::fixture("grader");
     project.run();

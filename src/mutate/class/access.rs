@@ -106,6 +106,18 @@ impl<'p> Scene<'p> {
     }
 }
 
+/// The braces stay, so that the edit lies within the block.
+pub fn with_statement(operator: Operator, block: Site, statement: &str) -> Change {
+    let Span { start, end } = block.span;
+    let pieces = vec![
+        Piece::Kept(Span::new(start, start + 1)),
+        Piece::text(format!(" {statement} ")),
+        Piece::Dropped(Span::new(start + 1, end - 1)),
+        Piece::Kept(Span::new(end - 1, end)),
+    ];
+    Change::new(operator, Precedence::Primary, pieces)
+}
+
 pub fn parameters(function: Site) -> Vec<Site> {
     function.children.iter().map(|&id| function.at(id)).filter(|it| matches!(it.kind, Kind::Variable { .. })).collect()
 }

@@ -1,6 +1,6 @@
 //! EHC and EHR: an exception that is no longer handled where it was.
 
-use super::access::Scene;
+use super::access::{Scene, with_statement};
 use crate::model::{Operator, Span};
 use crate::mutate::change::{Change, Piece};
 use crate::syntax::{Kind, Precedence};
@@ -9,8 +9,7 @@ pub fn changes(scene: Scene) -> Vec<Change> {
     let site = scene.site;
     match site.kind {
         Kind::Block if site.above().is_some_and(|it| it.kind == Kind::Catch) => {
-            let pieces = vec![Piece::text("{ throw; "), Piece::Dropped(site.span), Piece::text("}")];
-            vec![Change::new(Operator::Ehc, Precedence::Primary, pieces)]
+            vec![with_statement(Operator::Ehc, site, "throw;")]
         }
         Kind::Try if site.children.iter().all(|&it| site.tree[it].written) => match site.children[..] {
             // A `try` cannot do without a handler.

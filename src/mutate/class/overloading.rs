@@ -1,6 +1,6 @@
 //! OMD, OMR, OAN and OAO: one overload of a member function or a constructor in the place of another.
 
-use super::access::{Scene, name_of};
+use super::access::{Scene, name_of, with_statement};
 use super::program::{Program, Spot};
 use super::resolution::{Argument, choose};
 use super::revision::{Revision, deletions};
@@ -72,10 +72,9 @@ fn delegations(scene: Scene) -> Vec<Change> {
         choose(program, &all, &arguments).filter(|it| it.entity == other.entity)?;
         let is_callable = other.is_static || !own.is_static && other.is_const >= own.is_const;
         let returns_value = body.above()?.kind == Kind::Function { returns_value: true };
-        let text = format!("{{ {}{}({}); ", if returns_value { "return " } else { "" }, own.name, names.join(", "));
-        let pieces = vec![Piece::text(text), Piece::Dropped(body.span), Piece::text("}")];
+        let call = format!("{}{}({});", if returns_value { "return " } else { "" }, own.name, names.join(", "));
         (is_callable && (!returns_value || has_same_result(own, other)))
-            .then(|| Change::new(Operator::Omr, Precedence::Primary, pieces))
+            .then(|| with_statement(Operator::Omr, body, &call))
     };
     others.iter().filter_map(delegation).collect()
 }

@@ -227,6 +227,8 @@ pub enum Quality {
     CopyConstructor,
     MoveConstructor,
     ThreadLocal,
+    /// Its type involves one that only its unit can name.
+    UniqueToItsUnit,
 }
 
 /// What only C++ asks.
@@ -247,6 +249,7 @@ impl<'u> Cursor<'u> {
                 Quality::Abstract => clang_CXXRecord_isAbstract(self.0),
                 Quality::CopyConstructor => clang_CXXConstructor_isCopyConstructor(self.0),
                 Quality::MoveConstructor => clang_CXXConstructor_isMoveConstructor(self.0),
+                Quality::UniqueToItsUnit => (clang_getCursorLinkage(self.0) == CXLinkage_UniqueExternal).into(),
                 Quality::ThreadLocal => (clang_getCursorTLSKind(self.0) != CXTLS_None).into(),
             }
         }

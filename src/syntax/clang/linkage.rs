@@ -8,6 +8,7 @@ use crate::syntax::lex;
 use crate::syntax::tree::Head;
 use bstr::ByteSlice;
 use clang_sys::*;
+use std::collections::BTreeSet;
 
 const LINKAGE_WORDS: [&[u8]; 5] = [b"static", b"extern", b"inline", b"__inline", b"__inline__"];
 
@@ -33,19 +34,41 @@ pub fn heads(own: &[Cursor], file: File, layout: &Layout, text: &[u8], has_weak_
         let may_hide_linkage = cursor.is_internal()
             && linkage.iter().all(|word| &text[word.range()] != b"static")
             && within(&macros, Span::new(span.start, tokens[named].end)) > 0;
-        let is_definition = cursor.children().iter().any(|it| it.kind() == CXCursor_CompoundStmt);
+        let block = cursor.children().into_iter().find(|it| it.kind() == CXCursor_CompoundStmt);
+        let body = block.and_then(|block| removable_body(layout, tokens[named], block.span_in(file)?));
         let is_internal = cursor.is_internal();
         // Such a function may have no code of its own, or another unit's.
         let may_be_defined_elsewhere = !is_internal && (cursor.is_inline() || has_weak_symbols);
         (is_alone && !may_hide_linkage && !may_be_defined_elsewhere).then_some(Head {
             name,
             start: span.start,
-            is_definition,
+            is_definition: block.is_some(),
             is_internal,
             linkage,
+            body,
+            callees: block.map(functions_named_in).unwrap_or_default(),
         })
     };
     own.iter().filter(|it| it.kind() == CXCursor_FunctionDecl).filter_map(head).collect()
+}
+
+fn removable_body(layout: &Layout, name: Span, block: Span) -> Option<(Span, String)> {
+    // An old-style definition declares its parameters between its parentheses and its block.
+    let (start, text) = if layout.word_before(block) == b";" { (name.end, "();") } else { (block.start, ";") };
+    let span = Span::new(start, block.end);
+    let is_written = layout.first_word(block) == b"{" && layout.last_word(block) == b"}";
+    (is_written && !layout.directives.iter().any(|it| it.overlaps(span))).then(|| (span, text.into()))
+}
+
+fn functions_named_in(block: Cursor) -> BTreeSet<String> {
+    let (mut ahead, mut names) = (vec![block], BTreeSet::new());
+    while let Some(cursor) = ahead.pop() {
+        let is_a_function =
+            cursor.kind() == CXCursor_DeclRefExpr && cursor.referenced().kind() == CXCursor_FunctionDecl;
+        names.extend(is_a_function.then(|| cursor.name()));
+        ahead.extend(cursor.children());
+    }
+    names
 }
 
 /// libclang does not tell which symbols are weak.

@@ -52,6 +52,11 @@ pub fn is_static(variable: Cursor) -> bool {
     variable.has_static_storage() || variable.is(Quality::ThreadLocal) || !variable.owner().is_some_and(is_function)
 }
 
+/// It, or the function that it stands in, is `static` or in a namespace without a name.
+pub fn is_private_to_its_unit(declaration: Cursor) -> bool {
+    scopes(declaration).any(|it| it.is_internal() || it.is(Quality::UniqueToItsUnit))
+}
+
 pub fn is_constexpr(declaration: Cursor) -> bool {
     (is_function(declaration) || slot(declaration.exact_type()).ty.is_const || declaration.is_array())
         && lex::words(declaration.head().as_bytes()).iter().any(|word| matches!(*word, b"constexpr" | b"consteval"))

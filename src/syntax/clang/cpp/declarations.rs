@@ -8,12 +8,13 @@ use crate::syntax::clang::api::Cursor;
 use crate::syntax::clang::lower::Draft;
 use crate::syntax::entities::{Entity, Passing};
 use crate::syntax::lex;
-use crate::syntax::tree::{Kind, Role, Storage, Symbol};
+use crate::syntax::tree::{Emission, Kind, Role, Storage, Symbol};
 use clang_sys::*;
 
 impl<'l, 'a> Lowering<'l, 'a> {
     pub fn declaration(self, cursor: Cursor<'a>) -> Result<Draft> {
-        let span = self.common.span(cursor);
+        let span = Some(self.common.span(cursor)).filter(|span| !span.is_empty());
+        let span = span.or_else(|| self.span_of_abbreviated_template(cursor)).unwrap_or_default();
         let mut draft = match cursor.kind() {
             // An unexposed one binds several names.
             CXCursor_VarDecl | CXCursor_ParmDecl | CXCursor_FieldDecl | CXCursor_UnexposedDecl => {
@@ -26,6 +27,16 @@ impl<'l, 'a> Lowering<'l, 'a> {
         };
         (draft.node.cpp.entity, draft.node.cpp.name) = (entity(cursor), self.name_of(cursor));
         Ok(draft)
+    }
+
+    /// libclang knows no start for `void f(auto a) {}`.
+    fn span_of_abbreviated_template(self, cursor: Cursor) -> Option<Span> {
+        let (layout, name) = (self.common.layout, self.name_of(cursor));
+        let body =
+            cursor.children().pop().filter(|it| cursor.kind() == CXCursor_FunctionTemplate && it.is_statement())?;
+        let before = layout.tokens_in(Span::new(0, name.end)).iter().rev();
+        let first = before.take_while(|&&token| !matches!(layout.word(token), b";" | b"{" | b"}" | b":")).last()?;
+        Some(Span::new(first.start, self.common.span(body).end)).filter(|span| !span.is_empty())
     }
 
     /// The token at a cursor's location.
@@ -164,10 +175,15 @@ impl<'l, 'a> Lowering<'l, 'a> {
         }
         children.sort_by_key(|child| child.node.span.start);
         let mut draft = Draft::new(Kind::Function { returns_value: cursor.returns_value() }, span, children);
-        let is_deduced = lex::words(cursor.head().as_bytes()).contains(&&b"auto"[..]);
-        draft.node.cpp.type_matters = is_deduced || self.deduction(span, self.name_of(cursor)).is_some();
-        (draft.node.cpp.is_constexpr, draft.node.cpp.never_returns) =
-            (cursors::is_constexpr(cursor), !cursor.may_return());
+        let (head, facts) = (cursor.head(), &mut draft.node.cpp);
+        let is_deduced = lex::words(head.as_bytes()).contains(&&b"auto"[..]);
+        facts.type_matters = is_deduced || self.deduction(span, self.name_of(cursor)).is_some();
+        (facts.is_constexpr, facts.never_returns) = (cursors::is_constexpr(cursor), !cursor.may_return());
+        let is_generic = cursors::is_in_template(cursor) || cursors::scopes(cursor).any(|it| it.pattern().is_some());
+        if !is_generic && !facts.is_constexpr && !facts.type_matters && !head.contains("gnu_inline") {
+            let is_on_demand = cursor.is_inline() || cursors::is_private_to_its_unit(cursor);
+            facts.emission = if is_on_demand { Emission::OnDemand } else { Emission::Always };
+        }
         Ok(draft)
     }
 

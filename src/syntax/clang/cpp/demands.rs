@@ -20,6 +20,8 @@ struct Setting {
     demand: Option<Demand>,
     /// The constant, `constexpr` function or class that it is part of.
     within: Option<Entity>,
+    /// In a `constexpr` function, all objects must be fit for constant expressions, whether or not one calls it.
+    is_in_constexpr: bool,
     /// The offset of the lambda around it, which need not capture a constant.
     lambda: Option<u32>,
 }
@@ -72,7 +74,8 @@ impl<'a> Demands<'a> {
         let is_captured = |start: u32| named.kind() == CXCursor_VarDecl && named.named_at().1 < start;
         let captured =
             setting.lambda.filter(|&start| is_captured(start) && named.value().is_some() && named.ty().is_const);
-        if let Some(demand) = setting.demand.or(captured.map(|_| Demand::Constant)) {
+        let must_be_fit = captured.is_some() || setting.is_in_constexpr && !is_function(named);
+        if let Some(demand) = setting.demand.or(must_be_fit.then_some(Demand::Constant)) {
             self.direct.push((entity(named.pattern().unwrap_or(named)), demand));
         }
         if let Some(within) = setting.within {
@@ -137,7 +140,7 @@ impl<'a> Demands<'a> {
     fn parts_of_function(&mut self, function: Cursor<'a>, mut setting: Setting) -> Vec<(Cursor<'a>, Setting)> {
         let is_constructor = function.kind_of_instances() == CXCursor_Constructor;
         if cursors::is_constexpr(function) {
-            setting = Setting { within: Some(entity(function)), ..setting.asking(Demand::Constant) };
+            setting = Setting { within: Some(entity(function)), is_in_constexpr: true, ..setting };
             let class = function.owner().filter(|_| is_constructor);
             self.direct.extend(class.map(|class| (entity(class), Demand::Constant)));
         }

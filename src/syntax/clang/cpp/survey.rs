@@ -89,6 +89,9 @@ impl<'a> Survey<'a> {
         let mut seen = HashSet::new();
         while let Some(cursor) = ahead.pop() {
             ahead.extend(cursor.children());
+            if cursor.kind() == CXCursor_VarDecl && is_private_state(cursor) {
+                self.entities.private_state.extend(project.place_of(cursor));
+            }
             if !matches!(cursor.kind(), CXCursor_DeclRefExpr | CXCursor_MemberRefExpr | CXCursor_CallExpr) {
                 continue;
             }
@@ -112,6 +115,17 @@ impl<'a> Survey<'a> {
                 && self.entities.records.contains_key(&slot.ty.target)
         })
     }
+}
+
+fn is_private_state(variable: Cursor) -> bool {
+    let innermost = std::iter::successors(Some(variable.exact_type()), |it| it.element());
+    let is_fixed = || {
+        let types = Vec::from_iter(innermost);
+        let is_const =
+            types.iter().any(|it| it.outline().is_const) && types.iter().all(|it| it.kind() != CXType_Record);
+        is_const || cursors::is_constexpr(variable)
+    };
+    cursors::is_static(variable) && cursors::is_private_to_its_unit(variable) && !is_fixed()
 }
 
 fn gets_a_tree(cursor: Cursor) -> bool {
