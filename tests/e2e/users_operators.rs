@@ -94,11 +94,13 @@ fn a_replacement_that_does_not_build_is_invalid_and_harms_no_other() {
 
 #[test]
 fn patterns_match_cpp_and_its_functions_are_excluded_by_their_qualified_names() {
-    let keys = "sources = ['main.cpp']\nexclude_functions = ['Box::sp*']\noperators = ['at', 'leak', 'copy', 'own']";
+    let keys =
+        "sources = ['main.cpp']\nexclude_functions = ['Box::sp*']\noperators = ['at', 'leak', 'copy', 'own', 'no']";
     let project = Project::fixture("users_operators_cpp").with_manifest(keys, "");
     define(&project, "at", "$v.at($i)", &["$v[$i]"]);
     define(&project, "leak", "delete $p;", &[""]);
     define(&project, "copy", "shelf::moved($x)", &["$x"]);
+    define(&project, "no", "(shelf::moved($x))", &["$x"]); // These parentheses hold arguments.
     define(&project, "own", "return argc;", &["return box.size;"]);
     project.run();
     let fates = project.table("mutants.csv").into_iter().map(|it| format!("{} {}", it["replacement"], it["status"]));

@@ -16,7 +16,9 @@ pub fn fillings<'p, 's>(pattern: &Template<'p>, site: Site<'s>) -> Option<Fillin
 }
 
 pub fn is_expression(site: Site) -> bool {
-    site.whole && !site.is_statement() && !site.kind.is_declaration() && site.kind != Kind::Declarations
+    let is_arguments = site.kind == Kind::List && site.bytes().starts_with(b"(");
+    let declares = site.kind.is_declaration() || site.kind == Kind::Declarations;
+    site.whole && !site.is_statement() && !declares && !is_arguments
 }
 
 fn fill<'p, 's>(words: &[&'p [u8]], tokens: &[Span], site: Site<'s>, fillings: &mut Fillings<'p, 's>) -> bool {
