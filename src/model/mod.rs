@@ -18,6 +18,6 @@ pub use extent::{Extent, Sample, SampleSize, Unread};
 pub use language::Language;
 pub use mutant::{Edit, Mutant, Span, apply_edits};
 pub use operator::Operator;
-pub use property::{Answer, Happening, Letter, Pattern, Scope, Selector, Temporal, spelling};
+pub use property::{Answer, Happening, Letter, Pattern, Scope, Selector, Temporal, function_name, spelling};
 pub use results::*;
 pub use users_operator::*;

@@ -123,8 +123,7 @@ impl Selector {
                 let line = line.trim().parse().map_err(|_| format!("`{line}` is not a line's number"))?;
                 return Ok(Selector { happening: Happening::Line(line), name: file.trim().to_owned(), within: None });
             }
-            [verb, name] => (verb, name, None),
-            [verb, name, "in", function] => (verb, name, Some(function.to_owned())),
+            [verb, ref words @ ..] if let Some((name, within)) = names_in(words) => (verb, name, within),
             _ => return Err("write it as `call f`, `call f in g`, `write v` or `line file.c:42`".to_owned()),
         };
         let happening = match verb {
@@ -136,8 +135,32 @@ impl Selector {
             "line" => return Err("write it as `line file.c:42`".to_owned()),
             _ => return Err(format!("it must start with one of {}", VERBS.join(", "))),
         };
-        Ok(Selector { happening, name: name.trim_end_matches("()").replace("::", ".").replace("->", "."), within })
+        let is_object = matches!(happening, Happening::Read | Happening::Write);
+        Ok(Selector { happening, name: if is_object { name.replace("->", ".") } else { name }, within })
     }
+}
+
+/// What an event names, and the function after its `in`. Only an operator's name has several words.
+fn names_in(words: &[&str]) -> Option<(String, Option<String>)> {
+    let name = |words: &[&str]| {
+        let name = function_name(&words.join(" "));
+        let is_one = words.len() == 1
+            || words.first().is_some_and(|it| it.rsplit(':').next().is_some_and(|it| it.starts_with("operator")));
+        is_one.then(|| name.strip_suffix("()").filter(|it| !it.ends_with("operator")).unwrap_or(&name).to_owned())
+    };
+    match words.iter().skip(1).position(|&word| word == "in") {
+        Some(before) => Some((name(&words[..=before])?, Some(name(&words[before + 2..])?))),
+        None => Some((name(words)?, None)),
+    }
+}
+
+/// With blanks only between words, as in `operator new[]`.
+pub fn function_name(written: &str) -> String {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    written.split_whitespace().fold(String::new(), |name, word| {
+        let gap = if name.ends_with(is_word) && word.starts_with(is_word) { " " } else { "" };
+        name + gap + word
+    })
 }
 
 impl fmt::Display for Selector {

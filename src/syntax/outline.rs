@@ -2,6 +2,10 @@
 //!
 //! Properties need what macros expand to, which the typed tree of a source file cannot say.
 
+mod cpp;
+
+pub use cpp::{Blind, Carry, Cpp, Exception, Origin, Role, Tap, Thrown, Traits};
+
 use crate::model::Span;
 use bstr::BString;
 use serde::{Deserialize, Serialize};
@@ -23,13 +27,16 @@ pub struct Outline {
     pub complaint: Option<String>,
     /// A call that happens and is not in the outline, which only a search of the paths would miss.
     pub hidden_call: Option<String>,
+    /// Nothing for a unit of C.
+    pub cpp: Option<Cpp>,
 }
 
-/// Something that happens in a run. An access has every name that its object goes by.
+/// Something that happens in a run. It has every name that its function or object goes by, its own first.
+/// The call of a routine without names is no event.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Event {
-    Call(String),
-    Return(String),
+    Call(Vec<String>),
+    Return(Vec<String>),
     Read(Vec<String>),
     Write(Vec<String>),
     Label(String),
@@ -43,9 +50,11 @@ pub struct Declared {
     pub objects: BTreeSet<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Routine {
     pub name: String,
+    /// By which other units know it.
+    pub symbol: String,
     pub is_static: bool,
     pub is_weak: bool,
     pub returns: bool,
@@ -55,6 +64,11 @@ pub struct Routine {
     pub call: u32,
     /// Whether it is declared outside any function, so that its name can be used at the unit's end.
     pub is_at_top: bool,
+    pub is_noexcept: bool,
+    /// Whose it is, if it has no body in the program.
+    pub origin: Origin,
+    /// The types of its result and parameters. Nothing in C.
+    pub signature: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +82,7 @@ pub struct Function {
     pub hooks: Vec<Hook>,
     /// Pointers that may lead to a compound literal within them, whose life a new block would end.
     pub fragile: Vec<Span>,
+    pub traits: Traits,
 }
 
 /// Events and routines are positions in the unit's lists.
@@ -107,9 +122,27 @@ pub enum Code {
     Address(u32),
     /// A schemata's switch: the first if one of these slots is on, and else the second.
     Choice(Vec<Range<u32>>, Box<[Code; 2]>),
+    /// Has the value of the first. The second follows however that is left, but for an exception, which the third
+    /// follows. With a number if it is the life of a local variable.
+    Scope(Option<u32>, Box<[Code; 3]>),
+    /// Returns with the variable of this number as the result, which is therefore not destroyed.
+    Keep(u32),
+    /// The body, and then a handler for each of the types. No type is `...`.
+    Try(Vec<Option<u32>>, Vec<Code>),
+    Throw(Thrown),
+    /// The end of a caught exception's life. With `true`, it is the latest one that was thrown in this function.
+    Dispose(bool),
+    /// Calls any override of the function with this symbol; or if there is none, goes on with the code.
+    Dispatch(String, Box<Code>),
+    /// An object is made whose class has this virtual function.
+    Installs(u32),
+    /// No run gets past it.
+    Stop,
+    /// A temporary has been made, with what destroys it. Only the front end sees one.
+    Temporary(Box<Code>),
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// Nothing if it is through a pointer.
     pub routine: Option<u32>,
@@ -120,6 +153,10 @@ pub struct Call {
     pub passes_pointer: bool,
     /// Whether it ends the run if it is the C library's: `error` with a status that is not 0.
     pub exits: bool,
+    /// Whether an argument has virtual functions.
+    pub passes_object: bool,
+    /// Of the pointer. Nothing in C.
+    pub signature: Option<String>,
 }
 
 /// Where code can be added that reports events as they happen.
@@ -171,10 +208,10 @@ impl Code {
         let code = slot.map_or(self, |slot| self.under(slot));
         found(code);
         let parts: &[Code] = match code {
-            Code::Sequence(parts) | Code::Unordered(parts) => parts,
-            Code::If(parts) | Code::Loop { parts, .. } => &parts[..],
+            Code::Sequence(parts) | Code::Unordered(parts) | Code::Try(_, parts) => parts,
+            Code::If(parts) | Code::Loop { parts, .. } | Code::Scope(_, parts) => &parts[..],
             Code::Switch(parts) | Code::Choice(_, parts) => &parts[..],
-            Code::Not(inner) => std::slice::from_ref(inner),
+            Code::Not(inner) | Code::Dispatch(_, inner) | Code::Temporary(inner) => std::slice::from_ref(inner),
             _ => &[],
         };
         parts.iter().for_each(|part| part.visit(slot, found));
@@ -199,6 +236,49 @@ impl Code {
         if flat.len() > 1 { Code::Sequence(flat) } else { flat.pop().unwrap_or(Code::NOTHING) }
     }
 
+    /// Whether it has neither events nor jumps.
+    pub fn is_idle(&self) -> bool {
+        matches!(self, Code::Value(_))
+    }
+
+    /// One of them; or nothing, if there is none.
+    pub fn any_of(options: impl IntoIterator<Item = Code>) -> Code {
+        let either = |one: Code, other| match one == other {
+            true => one,
+            false => Code::If(Box::new([Code::NOTHING, one, other])),
+        };
+        options.into_iter().reduce(either).unwrap_or(Code::NOTHING)
+    }
+
+    pub fn optional(self) -> Code {
+        Code::any_of([self, Code::NOTHING])
+    }
+
+    /// Any number of times.
+    pub fn repeated(self) -> Code {
+        match self.is_idle() {
+            true => Code::NOTHING,
+            false => Code::Loop { tests_first: true, parts: Box::new([Code::NOTHING, self, Code::NOTHING]) },
+        }
+    }
+
+    /// With what must be done if an exception leaves it.
+    pub fn or_else(self, unwinding: Code) -> Code {
+        match self.is_idle() || unwinding.is_idle() {
+            true => self,
+            false => Code::Scope(None, Box::new([self, Code::NOTHING, unwinding])),
+        }
+    }
+
+    /// With what must be done however it is left.
+    pub fn finally(self, cleanup: Code) -> Code {
+        if cleanup.is_idle() { self } else { Code::Scope(None, Box::new([self, cleanup.clone(), cleanup])) }
+    }
+
+    pub fn call(routine: u32) -> Code {
+        Code::Call(Call { routine: Some(routine), ..Call::default() })
+    }
+
     /// Its value is unknown.
     pub fn unordered(mut parts: Vec<Code>) -> Code {
         parts.retain(|part| !matches!(part, Code::Value(_)));
@@ -209,8 +289,8 @@ impl Code {
 impl std::fmt::Display for Event {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Event::Call(name) => write!(f, "call {name}"),
-            Event::Return(name) => write!(f, "return {name}"),
+            Event::Call(names) => write!(f, "call {}", names.first().map_or("", |name| name)),
+            Event::Return(names) => write!(f, "return {}", names.first().map_or("", |name| name)),
             Event::Read(names) => write!(f, "read {}", names[0]),
             Event::Write(names) => write!(f, "write {}", names[0]),
             Event::Label(name) => write!(f, "label {name}"),

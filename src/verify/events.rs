@@ -1,36 +1,22 @@
 //! Which letters of a property each event of a program is, and whether the property's names exist.
 
 use super::automaton::{ANY_CALL, Symbol, symbol};
+use super::names::{fits, fits_file, fits_function, fits_object, fits_place};
 use super::program::Program;
 use crate::model::{Happening, Letter, Pattern, Selector, Temporal};
-use crate::syntax::outline::Event;
+use crate::syntax::outline::{Event, Role};
 use crate::wording::nearest_few;
 use std::collections::BTreeSet;
-
-/// Whether a name fits a pattern in which `*` is any text.
-pub fn fits(pattern: &str, name: &str) -> bool {
-    match pattern.split_once('*') {
-        None => pattern == name,
-        Some((head, tail)) => name.strip_prefix(head).is_some_and(|rest| {
-            (0..=rest.len()).filter(|&cut| rest.is_char_boundary(cut)).any(|cut| fits(tail, &rest[cut..]))
-        }),
-    }
-}
-
-/// A file may be named by the end of its path.
-fn fits_file(pattern: &str, path: &str) -> bool {
-    let pattern = pattern.trim_start_matches("./");
-    fits(pattern, path) || path.match_indices('/').any(|(slash, _)| fits(pattern, &path[slash + 1..]))
-}
 
 /// Apart from where the event is written.
 pub fn selects(selector: &Selector, event: &Event) -> bool {
     match (selector.happening, event) {
-        (Happening::Call, Event::Call(name))
-        | (Happening::Return, Event::Return(name))
-        | (Happening::Label, Event::Label(name)) => fits(&selector.name, name),
+        (Happening::Call, Event::Call(names)) | (Happening::Return, Event::Return(names)) => {
+            names.iter().any(|name| fits_function(&selector.name, name))
+        }
+        (Happening::Label, Event::Label(name)) => fits(&selector.name, name),
         (Happening::Read, Event::Read(names)) | (Happening::Write, Event::Write(names)) => {
-            names.iter().any(|name| fits(&selector.name, name))
+            names.iter().any(|name| fits_object(&selector.name, name))
         }
         (Happening::Line(wanted), Event::Line(file, line)) => wanted == *line && fits_file(&selector.name, file),
         _ => false,
@@ -47,7 +33,8 @@ pub struct Meaning<'a> {
 
 impl<'a> Meaning<'a> {
     pub fn of(property: &'a Temporal, event: &Event) -> Meaning<'a> {
-        let is_any_call = property.pattern == Pattern::Universality && matches!(event, Event::Call(_));
+        let is_call = matches!(event, Event::Call(names) if !names.is_empty());
+        let is_any_call = property.pattern == Pattern::Universality && is_call;
         let mut meaning = Meaning { anywhere: if is_any_call { ANY_CALL } else { 0 }, within: Vec::new() };
         for (letter, selector) in property.events.iter().filter(|(_, selector)| selects(selector, event)) {
             match &selector.within {
@@ -64,7 +51,7 @@ impl<'a> Meaning<'a> {
 
     /// A library that calls back is no function.
     pub fn symbol_in(&self, function: Option<&str>) -> Symbol {
-        let applies = |(pattern, _): &&(&str, Symbol)| function.is_some_and(|name| fits(pattern, name));
+        let applies = |(pattern, _): &&(&str, Symbol)| function.is_some_and(|name| fits_place(pattern, name));
         self.within.iter().filter(applies).fold(self.anywhere, |all, (_, more)| all | more)
     }
 }
@@ -108,9 +95,13 @@ pub fn undeclared(selector: &Selector, program: &Program) -> Option<(String, Str
         Happening::Line(line) => return Some(no_such_line(&selector.name, line, events())),
     };
     // `queue.head` may start at a variable, whose record's fields are declared under another name.
-    let is_field = |field: &str| known.iter().any(|name| name.split_once('.').is_some_and(|(_, it)| fits(field, it)));
+    let is_field =
+        |field: &str| known.iter().any(|name| name.rsplit_once(['.', ':']).is_some_and(|it| fits(field, it.1)));
     let mut parts = selector.name.split('.');
-    let is_path = parts.next().is_some_and(|root| known.contains(root)) && parts.all(is_field);
+    let is_root = |root| known.iter().any(|name| fits_object(root, name));
+    let is_path = selector.name.contains('.') && parts.next().is_some_and(is_root) && parts.all(is_field);
+    let fits =
+        if matches!(selector.happening, Happening::Call | Happening::Return) { fits_function } else { fits_object };
     if is_path || known.iter().any(|name| fits(&selector.name, name)) {
         return None;
     }
@@ -119,13 +110,20 @@ pub fn undeclared(selector: &Selector, program: &Program) -> Option<(String, Str
 
 /// The same for a function that must have a body.
 pub fn undefined(pattern: &str, program: &Program) -> Option<(String, String)> {
-    let defined: BTreeSet<&str> = program.ids().map(|function| program.name(function)).collect();
-    let is_missing = !defined.iter().any(|name| fits(pattern, name));
+    let is_projects = |&function: &usize| !matches!(program.role(function), Role::Library | Role::Start);
+    let defined: BTreeSet<&str> = program.ids().filter(is_projects).map(|function| program.name(function)).collect();
+    let is_missing = !defined.iter().any(|name| fits_function(pattern, name));
     is_missing.then(|| (format!("the program defines no function `{pattern}`"), nearest_help(pattern, defined)))
 }
 
-fn nearest_help(typed: &str, known: BTreeSet<&str>) -> String {
-    match &nearest_few(typed, known, 3)[..] {
+fn nearest_help<'a>(typed: &str, known: BTreeSet<&'a str>) -> String {
+    // As many qualifiers as were typed.
+    let shortened = |name: &'a str| {
+        name.rmatch_indices("::").nth(typed.matches("::").count()).map_or(name, |(at, _)| &name[at + 2..])
+    };
+    match &nearest_few(typed, BTreeSet::from_iter(known.into_iter().map(shortened)), 3)[..] {
+        [] if typed.contains('<') => "leave out a template's arguments".to_owned(),
+        [] if typed.contains("::") => "implicit and defaulted functions have no events".to_owned(),
         [] => "macros and local variables have no events".to_owned(),
         near => format!("did you mean `{}`?", near.join("`, `")),
     }

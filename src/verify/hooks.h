@@ -9,6 +9,10 @@ extern void __mutmake_event(int event);
 extern void __mutmake_line(int event);
 extern void __mutmake_enter(int function, struct __mutmake_frame *frame);
 extern void __mutmake_leave(int function, struct __mutmake_frame *frame);
+/* An exception leaves a function of C++, or ends the program there. */
+extern void __mutmake_unwind(int function, struct __mutmake_frame *frame, int is_fatal);
+/* A jump has come back to a function of C++. */
+extern void __mutmake_resume(int function);
 /* Around a call of a function without a body. -1 is no such function. */
 extern void __mutmake_call(int function);
 extern void __mutmake_back(int function, int caller);

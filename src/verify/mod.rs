@@ -6,6 +6,7 @@ pub mod command;
 mod events;
 pub mod frama_c;
 pub mod monitor;
+mod names;
 pub mod paths;
 mod program;
 pub mod spin;

@@ -62,7 +62,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("lines", "existence", "p line main.c:49", "hhh"),
 ];
 
-fn keys(entry: &str, pattern: &str, events: &str) -> String {
+pub fn keys(entry: &str, pattern: &str, events: &str) -> String {
     let scope = match (events.contains("q "), events.contains(", r ")) {
         (true, true) => "between",
         (true, false) => "after",

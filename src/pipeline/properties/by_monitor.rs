@@ -14,7 +14,7 @@ use crate::pipeline::batches::{at_once, work_through};
 use crate::pipeline::stages;
 use crate::pipeline::trial::Trial;
 use crate::sandbox::{Ending, Run};
-use crate::verify::monitor::{self, Results};
+use crate::verify::monitor::{self, Blindness, Results};
 use crate::verify::paths::Claim;
 use crate::verify::{Detail, Finding};
 use crate::wording::{count, some_of};
@@ -33,6 +33,8 @@ struct Watched {
     violations: Vec<(Digest, Vec<u32>)>,
     /// The positions of the versions that could not be watched.
     unwatched: Vec<u32>,
+    /// Some properties, each with the position of a version that has events which it needs and cannot see.
+    blind: Vec<(Digest, u32)>,
     /// The properties whose entry the original enters.
     entered: Vec<Digest>,
     /// The woven original does not behave as the plain one, so the test shows nothing.
@@ -46,8 +48,18 @@ struct Tally {
     run: Vec<(FixedBitSet, FixedBitSet)>,
     violated: BTreeMap<usize, FixedBitSet>,
     unwatched: FixedBitSet,
+    /// Pairs of a property and a version.
+    blind: BTreeSet<(usize, usize)>,
     entered: FixedBitSet,
     is_unfaithful: bool,
+}
+
+/// A woven program, ready for the claims that are being watched.
+struct Prepared {
+    woven: Woven,
+    tables: Vec<u8>,
+    /// The positions of the claims that it cannot decide.
+    blind: Vec<usize>,
 }
 
 struct Watch<'w> {
@@ -62,6 +74,24 @@ struct Watch<'w> {
 
 impl Verifier<'_> {
     pub(super) fn by_monitor<'p>(&self, properties: &[&'p Property], versions: &[Version]) -> Result<Vec<Checked<'p>>> {
+        let (blindness, mut checked) = (Blindness::of(&self.grounds.of(properties[0]).original), Vec::new());
+        let mut visible = Vec::new();
+        for &property in properties {
+            match claim_of(property).and_then(|claim| blindness.reason(&claim)) {
+                None => visible.push(property),
+                Some(reason) => {
+                    let findings = [(Version::Original, Finding::unknown(reason))].into_iter().collect();
+                    checked.push(Checked { property, findings, lacked: Default::default() });
+                }
+            }
+        }
+        if !visible.is_empty() {
+            checked.extend(self.watch_all(&visible, versions)?);
+        }
+        Ok(checked)
+    }
+
+    fn watch_all<'p>(&self, properties: &[&'p Property], versions: &[Version]) -> Result<Vec<Checked<'p>>> {
         let ground = self.grounds.of(properties[0]);
         let versions: Vec<Version> = [Version::Original].into_iter().chain(versions.iter().copied()).collect();
         let watch = Watch {
@@ -77,7 +107,7 @@ impl Verifier<'_> {
             tallies: self.tests.iter().map(|(entrant, _)| (entrant.test.key, Mutex::default())).collect(),
         };
         let recipe =
-            Recipe::new("monitor", 1).with("the monitor", &monitor::RUNTIME).with("the monitor's path", &self.plain);
+            Recipe::new("monitor", 2).with("the monitor", &monitor::RUNTIME).with("the monitor's path", &self.plain);
         let recipe = self.programs.iter().fold(recipe, |recipe, programs| recipe.including(&programs.recipe));
         let name = format!("the monitors{}", if self.plain { ", plainly" } else { "" });
         let ledger = Ledger::open(
@@ -117,6 +147,10 @@ impl Watch<'_> {
         let properties = value.violations.iter().flat_map(|(property, _)| indexes(*property)).collect();
         tally.run.push((properties, set(&mut (0..value.versions.len()))));
         tally.unwatched.union_with(&set(&mut value.unwatched.iter().map(|&it| it as usize)));
+        for &(property, position) in &value.blind {
+            let version = self.positions.get(&value.versions[position as usize]);
+            tally.blind.extend(indexes(property).filter_map(|index| Some((index, *version?))));
+        }
         tally.entered.extend(value.entered.iter().flat_map(|&property| indexes(property)));
         tally.is_unfaithful |= value.is_unfaithful;
     }
@@ -172,9 +206,13 @@ impl Watch<'_> {
     fn run(&self, ledger: &Ledger, to_run: &[(&Entrant, Vec<Version>)], watched: &[usize]) -> Result<()> {
         let (verifier, bench) = (self.verifier, self.verifier.bench);
         let claims: Vec<Claim> = watched.iter().filter_map(|&index| claim_of(self.properties[index])).collect();
+        let schemata_serves = verifier.schemata_serves(self.ground, &claims)?;
         let needs = |(entrant, versions): &(&Entrant, Vec<Version>)| {
             BTreeSet::from_iter(
-                versions.iter().chain([&Version::Original]).map(|&version| verifier.vehicle(version, entrant)),
+                versions
+                    .iter()
+                    .chain([&Version::Original])
+                    .map(|&version| verifier.vehicle(version, entrant, schemata_serves)),
             )
         };
         let vehicles: BTreeSet<Vehicle> = to_run.iter().flat_map(needs).collect();
@@ -190,20 +228,21 @@ impl Watch<'_> {
                 return Err(crate::error::Error::Setup(problem));
             }
             bench.advance(1);
-            Ok((
-                vehicle,
-                woven.ok().map(|woven| (monitor::tables(&Vec::from_iter(&claims), &woven.numbering, false), woven)),
-            ))
+            let prepare = |woven: Woven| Prepared {
+                tables: monitor::tables(&Vec::from_iter(&claims), &woven.numbering, false),
+                blind: (0..claims.len()).filter(|&it| woven.blindness.reason(&claims[it]).is_some()).collect(),
+                woven,
+            };
+            Ok((vehicle, woven.ok().map(prepare)))
         };
-        let builds: BTreeMap<Vehicle, Option<(Vec<u8>, Woven)>> =
-            vehicles.into_par_iter().map(build).collect::<Result<_>>()?;
+        let builds: BTreeMap<Vehicle, Option<Prepared>> = vehicles.into_par_iter().map(build).collect::<Result<_>>()?;
         let pieces = to_run
             .iter()
             .flat_map(|(entrant, versions)| versions.chunks(at_once(entrant)).map(move |some| (*entrant, some)));
         bench.begin("runs under the monitors", to_run.iter().map(|(_, versions)| versions.len()).sum());
         let keys: Vec<Digest> = watched.iter().map(|&index| self.keys[index]).collect();
         let work = |&(entrant, versions): &(&Entrant, &[Version])| {
-            self.watch(entrant, versions, &keys, &builds)
+            self.watch(entrant, versions, &keys, &builds, schemata_serves)
                 .inspect(|_| bench.advance(versions.len()))
                 .map(|item| vec![item])
         };
@@ -215,21 +254,22 @@ impl Watch<'_> {
         entrant: &Entrant,
         versions: &[Version],
         keys: &[Digest],
-        builds: &BTreeMap<Vehicle, Option<(Vec<u8>, Woven)>>,
+        builds: &BTreeMap<Vehicle, Option<Prepared>>,
+        schemata_serves: bool,
     ) -> Result<Item<Watched>> {
         let (verifier, mut trial) = (self.verifier, Trial::new(self.verifier.bench, entrant));
         let violations = keys.iter().map(|&key| (key, Vec::new())).collect();
         let mut watched = Watched { versions: versions.to_vec(), violations, ..Watched::default() };
         let mut by_vehicle: BTreeMap<Vehicle, Vec<u32>> = BTreeMap::new();
-        versions
-            .iter()
-            .zip(0..)
-            .for_each(|(&it, position)| by_vehicle.entry(verifier.vehicle(it, entrant)).or_default().push(position));
+        versions.iter().zip(0..).for_each(|(&it, position)| {
+            by_vehicle.entry(verifier.vehicle(it, entrant, schemata_serves)).or_default().push(position)
+        });
         for (vehicle, positions) in by_vehicle {
-            let Some((tables, woven)) = &builds[&vehicle] else {
+            let Some(Prepared { woven, tables, blind }) = &builds[&vehicle] else {
                 watched.unwatched.extend(positions);
                 continue;
             };
+            watched.blind.extend(blind.iter().flat_map(|&claim| positions.iter().map(move |&it| (keys[claim], it))));
             let runs: Vec<Run> = positions
                 .iter()
                 .map(|&it| verifier.woven_run(entrant, woven, vehicle, versions[it as usize], false))
@@ -256,7 +296,7 @@ impl Watch<'_> {
     /// A version violates a property if its run of any test does.
     fn findings(&self, property: usize) -> FxHashMap<Version, Finding> {
         let (mut witnesses, mut unwatched) = (vec![None; self.versions.len()], FixedBitSet::new());
-        let (mut cost, mut has_a_test) = (std::time::Duration::ZERO, false);
+        let (mut cost, mut has_a_test, mut blind) = (std::time::Duration::ZERO, false, FixedBitSet::new());
         for &(entrant, alike) in &self.verifier.tests {
             let tally = self.tallies[&entrant.test.key].lock().unwrap();
             cost += entrant.standing.value.cost * alike;
@@ -265,6 +305,7 @@ impl Watch<'_> {
             }
             has_a_test = true;
             unwatched.union_with(&tally.unwatched);
+            blind.extend(tally.blind.range((property, 0)..(property + 1, 0)).map(|(_, position)| *position));
             let Some(violated) = tally.violated.get(&property) else { continue };
             let as_the_original = violated.contains(0).then(|| self.needed(entrant));
             for position in violated.ones().chain(as_the_original.iter().flat_map(FixedBitSet::zeroes)) {
@@ -272,6 +313,7 @@ impl Watch<'_> {
             }
         }
         let finding = |position: usize| match witnesses[position] {
+            _ if blind.contains(position) => Finding::unknown("a monitor cannot see all its events"),
             Some(test) => Finding::with(Answer::Violated, Detail::Test(test.clone())),
             None if !has_a_test => Finding::unknown("no test behaves as usual while it is watched"),
             None if unwatched.contains(position) => Finding::unknown("it does not build with the monitors' hooks"),

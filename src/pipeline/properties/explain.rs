@@ -100,8 +100,9 @@ impl Verifier<'_> {
     fn replay(&self, property: &Property, version: Version, test: &str) -> Result<Option<Counterexample>> {
         let entrant = self.tests.iter().map(|(entrant, _)| *entrant).find(|entrant| entrant.test.id == test);
         let Some((entrant, claim)) = entrant.zip(claim_of(property)) else { return Ok(None) };
-        let vehicle = self.vehicle(version, entrant);
-        let Ok(woven) = self.weave(self.grounds.of(property), vehicle)? else { return Ok(None) };
+        let ground = self.grounds.of(property);
+        let vehicle = self.vehicle(version, entrant, self.schemata_serves(ground, std::slice::from_ref(&claim))?);
+        let Ok(woven) = self.weave(ground, vehicle)? else { return Ok(None) };
         let (run, tables) = (
             self.woven_run(entrant, &woven, vehicle, version, true),
             monitor::tables(&[&claim], &woven.numbering, true),

@@ -55,6 +55,7 @@ impl<'a> Grounds<'a> {
             if !grounds.contains_key(&kind) {
                 grounds.insert(kind.clone(), Ground::lay(bench, sources, property)?);
             }
+            grounds[&kind].check_language(property)?;
             grounds[&kind].check_names(property)?;
         }
         Ok(Grounds(grounds))
@@ -104,6 +105,19 @@ impl<'a> Ground<'a> {
         let texts = ground.units.iter().map(|unit| ground.texts(unit, &Variant::default()));
         ground.layout = Digest::of(&texts.collect::<Result<Vec<_>>>()?);
         Ok(ground)
+    }
+
+    fn check_language(&self, property: &Property) -> Result<()> {
+        let reads_only_c =
+            matches!(property.checker, Checker::Cbmc { .. } | Checker::FramaC { .. } | Checker::Spin { .. });
+        match self.units.iter().zip(&self.original.units).find(|(_, outline)| outline.cpp.is_some() && reads_only_c) {
+            None => Ok(()),
+            Some((unit, _)) => {
+                let problem =
+                    format!("`{}` checks only C, and {} is compiled as C++", property.checker.name(), unit.path);
+                Err(property.origin.key("checker").error(problem, "`paths`, `monitor` and `command` check C++"))
+            }
+        }
     }
 
     fn check_names(&self, property: &Property) -> Result<()> {
@@ -169,7 +183,7 @@ impl<'a> Ground<'a> {
 
     /// What a variant's text depends on, as a recipe.
     pub fn recipe_of_text(&self, logic: &str, variant: &Variant) -> Recipe {
-        let recipe = Recipe::new(logic, 1).including(&self.recipe).with("the layout of the sources", &self.layout);
+        let recipe = Recipe::new(logic, 2).including(&self.recipe).with("the layout of the sources", &self.layout);
         recipe.with("the variant", &(&variant.files, variant.prelude()))
     }
 
@@ -195,7 +209,7 @@ impl<'a> Ground<'a> {
         };
         let Some(name) = task else { return make().map(|made| made.value) };
         let recipe =
-            Recipe::new("outline", 1).including(&self.bench.compiler.recipe).with("the code", &(&unit.path, unit.code));
+            Recipe::new("outline", 2).including(&self.bench.compiler.recipe).with("the code", &(&unit.path, unit.code));
         self.bench.make.task(
             name,
             recipe.with("the text", &(self.texts(unit, variant)?, self.flags_of(unit), variant.prelude())),

@@ -10,7 +10,9 @@ use crate::pipeline::baselines::Entrant;
 use crate::pipeline::sources::libclang_access;
 use crate::pipeline::stages;
 use crate::sandbox::{Limits, Run, Start};
-use crate::verify::{Numbering, Typing, monitor, weave};
+use crate::verify::monitor::{self, Blindness};
+use crate::verify::paths::Claim;
+use crate::verify::{Numbering, Typing, weave};
 use serde::{Deserialize, Serialize};
 
 /// Reporting every event may cost this many times the original's run.
@@ -29,12 +31,22 @@ pub enum Vehicle {
 pub struct Woven {
     pub program: Digest,
     pub numbering: Numbering,
+    pub blindness: Blindness,
 }
 
 impl Verifier<'_> {
-    pub(super) fn vehicle(&self, version: Version, entrant: &Entrant) -> Vehicle {
+    /// Whether the schemata shows all that the claims need. In C++, one mutant's code may hide it in all.
+    pub(super) fn schemata_serves(&self, ground: &Ground, claims: &[Claim]) -> Result<bool> {
+        if self.plain || !ground.original.is_cpp {
+            return Ok(!self.plain);
+        }
+        let sees_all = |woven: Woven| claims.iter().all(|claim| woven.blindness.reason(claim).is_none());
+        Ok(self.weave(ground, Vehicle::Schemata)?.is_ok_and(sees_all))
+    }
+
+    pub(super) fn vehicle(&self, version: Version, entrant: &Entrant, schemata_serves: bool) -> Vehicle {
         match version {
-            _ if self.plain || entrant.standing.value.switching.is_none() => Vehicle::Plain(version),
+            _ if !schemata_serves || entrant.standing.value.switching.is_none() => Vehicle::Plain(version),
             Version::Row(row) if self.switched(version).is_none() => Vehicle::Counted(row),
             Version::Row(_) | Version::Original => Vehicle::Schemata,
             Version::Fault(_) => Vehicle::Plain(version),
@@ -68,7 +80,8 @@ impl Verifier<'_> {
             let Made { value, mut accesses, blobs } =
                 self.sources.builder.woven(stages::WOVEN, texts, &monitor::RUNTIME)?;
             accesses.push(libclang_access()?);
-            Ok(Made { value: value.map(|program| Woven { program, numbering }), accesses, blobs })
+            let blindness = Blindness::of(&program);
+            Ok(Made { value: value.map(|program| Woven { program, numbering, blindness }), accesses, blobs })
         })?;
         match (woven, vehicle) {
             (Err(_), Vehicle::Counted(row)) => self.weave(ground, Vehicle::Plain(Version::Row(row))),

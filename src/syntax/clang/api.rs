@@ -4,6 +4,10 @@
 //! of a live unit, so each call below is sound for that one reason.
 #![allow(unsafe_code, non_upper_case_globals)]
 
+mod entities;
+
+pub use entities::{Entity, Ty};
+
 use crate::model::Span;
 use crate::syntax::entities::Access;
 use crate::syntax::types::{Class, Constant, Type};
@@ -58,6 +62,16 @@ fn span_of(range: CXSourceRange, file: File) -> Option<Span> {
 impl Unit {
     /// `replaced` gives other contents for some files. Nothing comes back if libclang gives up.
     pub fn parse(library: Arc<SharedLibrary>, args: &[CString], replaced: &[(CString, Vec<u8>)]) -> Option<Unit> {
+        Unit::parse_listing(false, library, args, replaced)
+    }
+
+    /// With `instances`, the root's children are all that the compiler would make code of, templates' instances too.
+    pub fn parse_listing(
+        instances: bool,
+        library: Arc<SharedLibrary>,
+        args: &[CString],
+        replaced: &[(CString, Vec<u8>)],
+    ) -> Option<Unit> {
         set_library(Some(library));
         let args: Vec<_> = args.iter().map(|arg| arg.as_ptr()).collect();
         let unsaved = |(name, text): &(CString, Vec<u8>)| CXUnsavedFile {
@@ -68,7 +82,7 @@ impl Unit {
         let mut replaced: Vec<_> = replaced.iter().map(unsaved).collect();
         let options = CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_KeepGoing;
         unsafe {
-            let index = clang_createIndex(0, 0);
+            let index = clang_createIndex(instances.into(), 0);
             let (arg_count, replaced_count) = (args.len() as _, replaced.len() as _);
             let raw = clang_parseTranslationUnit(
                 index,

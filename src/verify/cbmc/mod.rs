@@ -5,7 +5,8 @@ mod report;
 pub use report::read;
 
 use super::automaton::{Automaton, State, Symbol};
-use super::events::{Meaning, fits};
+use super::events::Meaning;
+use super::names::fits_place;
 use super::tool::{Invocation, Setting};
 use super::weave::{HOOKS, Numbering};
 use crate::model::Temporal;
@@ -70,7 +71,7 @@ fn definitions(property: &Temporal, entry: &str, numbering: &Numbering) -> Strin
     let (mut symbol_cases, mut symbols) = (String::new(), BTreeSet::<Symbol>::new());
     for (number, event) in numbering.events.iter().enumerate() {
         let meaning = Meaning::of(property, event);
-        let is_named = |(name, _): &(&str, u32)| meaning.within.iter().any(|(pattern, _)| fits(pattern, name));
+        let is_named = |(name, _): &(&str, u32)| meaning.within.iter().any(|(pattern, _)| fits_place(pattern, name));
         let special = numbering
             .functions()
             .filter(is_named)

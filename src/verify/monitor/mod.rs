@@ -2,17 +2,23 @@
 //!
 //! A woven program reports every event, so it is built once whichever properties are watched.
 
+mod blindness;
+
+pub use blindness::Blindness;
+
 use super::automaton::{Automaton, SYMBOLS};
-use super::events::{Meaning, fits, mark};
+use super::events::{Meaning, mark};
+use super::names::{fits_place, is_entry};
 use super::paths::Claim;
-use super::weave::{HOOKS, Numbering};
+use super::weave::{CPP_HOOKS, HOOKS, Numbering};
 use super::{MOST_STEPS, violation_in_words};
 use crate::compile::Control;
 use crate::model::{Counterexample, Step, Temporal};
 use crate::syntax::outline::Event;
 
 /// By their names in a build's temporary folder. The first is compiled.
-pub const RUNTIME: [(&str, &str); 2] = [("monitor/monitor.c", include_str!("monitor.c")), ("hooks.h", HOOKS)];
+pub const RUNTIME: [(&str, &str); 3] =
+    [("monitor/monitor.c", include_str!("monitor.c")), ("hooks.h", HOOKS), ("hooks.hpp", CPP_HOOKS)];
 /// That one run can watch.
 pub const MOST_PROPERTIES: usize = 256;
 
@@ -20,6 +26,8 @@ const ANYWHERE: i32 = -1;
 const ENTRY: i32 = SYMBOLS as i32;
 const WAS_VIOLATED: u8 = 1;
 const WAS_ENTERED: u8 = 2;
+/// The words of the tables before the offsets of the automata.
+const HEAD: usize = 4;
 const WORD: usize = size_of::<i32>();
 
 /// The appendix of the control file. With `logs`, a run keeps the first claim's latest events.
@@ -30,23 +38,26 @@ pub fn tables(claims: &[&Claim], numbering: &Numbering, logs: bool) -> Vec<u8> {
             let meaning = Meaning::of(&claim.temporal, event);
             watchers.extend((meaning.anywhere != 0).then_some([property, ANYWHERE, meaning.anywhere.into()]));
             for (pattern, symbol) in meaning.within {
-                let functions = numbering.functions().filter(|(name, _)| fits(pattern, name));
+                let functions = numbering.functions().filter(|(name, _)| fits_place(pattern, name));
                 watchers.extend(functions.map(|(_, function)| [property, function as i32, symbol.into()]));
             }
-            let is_entry = matches!(event, Event::Call(name) if *name == claim.entry);
-            watchers.extend(is_entry.then_some([property, ANYWHERE, ENTRY]));
+            let starts =
+                matches!(event, Event::Call(names) if names.first().is_some_and(|it| is_entry(&claim.entry, it)));
+            watchers.extend(starts.then_some([property, ANYWHERE, ENTRY]));
         }
         first_watcher.push(watchers.len() as i32);
     }
-    let mut words = vec![claims.len() as i32, if logs { MOST_STEPS as i32 } else { 0 }];
-    words.resize(3 + MOST_PROPERTIES, 0);
+    let main = numbering.functions().find(|(name, _)| *name == "main" && numbering.starts_early);
+    let early_main = main.map_or(ANYWHERE, |(_, number)| number as i32);
+    let mut words = vec![claims.len() as i32, if logs { MOST_STEPS as i32 } else { 0 }, 0, early_main];
+    words.resize(HEAD + MOST_PROPERTIES, 0);
     words.extend(first_watcher);
     words[2] = (words.len() * WORD) as i32;
     words.extend(watchers.as_flattened());
     for (property, claim) in claims.iter().enumerate() {
         let Temporal { pattern, scope, max, .. } = claim.temporal;
         let automaton = Automaton::new(pattern, scope, max);
-        words[3 + property] = (words.len() * WORD) as i32;
+        words[HEAD + property] = (words.len() * WORD) as i32;
         for (next, owes) in automaton.next.iter().zip(automaton.owes) {
             words.extend(next.iter().map(|&state| i32::from(state)).chain([owes.into()]));
         }

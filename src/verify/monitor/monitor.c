@@ -35,6 +35,7 @@ struct tables {
     int32_t properties;
     int32_t log_length;  /* of the first property's latest events; 0 if none are wanted */
     int32_t watchers_at; /* offsets in bytes from the start of the tables */
+    int32_t early_main;  /* of C++, whose runs begin before it; and else NOWHERE */
     int32_t automata_at[MOST_PROPERTIES];
     int32_t first_watcher[]; /* for each event, and one more */
 };
@@ -56,6 +57,9 @@ EARLY static int32_t states[MOST_PROPERTIES] = {0};
 /* The entry's frame during a run of each property, and else NULL. */
 EARLY static struct __mutmake_frame *runs[MOST_PROPERTIES] = {NULL};
 
+/* Stands for the frame of a `main` that has not been entered yet. */
+EARLY static struct __mutmake_frame before_main = {NOWHERE, NOWHERE};
+
 static __thread struct __mutmake_frame here = {NOWHERE, NOWHERE};
 
 /* A library that exits by itself cuts the runs off, before the program's own handlers are called. */
@@ -67,16 +71,6 @@ static void cut_off(void) {
 
 void __mutmake_defer(void) {
     (void)atexit(cut_off);
-}
-
-/* The runtime calls this once it has mapped the control file. */
-void __mutmake_prepare(char *control, size_t size, void *spare) {
-    if (size > TABLES_OFFSET) {
-        mprotect(control + TABLES_OFFSET, size - TABLES_OFFSET, PROT_READ);
-        tables = (const struct tables *)(control + TABLES_OFFSET);
-        results = spare;
-        __mutmake_defer();
-    }
 }
 
 static const struct watcher *watchers_of(int event) {
@@ -138,34 +132,71 @@ void __mutmake_line(int event) {
     __mutmake_event(event);
 }
 
-void __mutmake_enter(int function, struct __mutmake_frame *frame) {
-    *frame = here;
-    __mutmake_event(function);
-    here.function = function;
-    if (tables == NULL) {
-        return;
-    }
+static void start_runs(int function, struct __mutmake_frame *frame) {
     for (const struct watcher *watcher = watchers_of(function); watcher < watchers_of(function + 1); watcher++) {
         if (watcher->symbol == ENTRY && runs[watcher->property] == NULL) {
             results->logged = is_logging(watcher->property) ? 0 : results->logged;
             results->flags[watcher->property] |= WAS_ENTERED;
             states[watcher->property] = START;
             runs[watcher->property] = frame;
+        } else if (watcher->symbol == ENTRY && runs[watcher->property] == &before_main) {
+            runs[watcher->property] = frame;
         }
     }
 }
 
-void __mutmake_leave(int function, struct __mutmake_frame *frame) {
-    if (tables == NULL) {
-        return;
-    }
+static void end_runs(int function, const struct __mutmake_frame *frame, int is_fatal) {
     for (const struct watcher *watcher = watchers_of(function); watcher < watchers_of(function + 1); watcher++) {
         if (watcher->symbol == ENTRY && runs[watcher->property] == frame) {
-            end_run(watcher->property);
+            if (!is_fatal) {
+                end_run(watcher->property);
+            }
+            runs[watcher->property] = NULL;
         }
     }
-    here = *frame;
-    __mutmake_event(function + 1);
+}
+
+/* The runtime calls this once it has mapped the control file. */
+void __mutmake_prepare(char *control, size_t size, void *spare) {
+    if (size > TABLES_OFFSET) {
+        mprotect(control + TABLES_OFFSET, size - TABLES_OFFSET, PROT_READ);
+        tables = (const struct tables *)(control + TABLES_OFFSET);
+        results = spare;
+        __mutmake_defer();
+        if (tables->early_main != NOWHERE) {
+            start_runs(tables->early_main, &before_main);
+        }
+    }
+}
+
+void __mutmake_enter(int function, struct __mutmake_frame *frame) {
+    *frame = here;
+    if (tables != NULL && function != tables->early_main) {
+        __mutmake_event(function);
+    }
+    here.function = function;
+    if (tables != NULL) {
+        start_runs(function, frame);
+    }
+}
+
+void __mutmake_leave(int function, struct __mutmake_frame *frame) {
+    if (tables != NULL) {
+        end_runs(function, frame, 0);
+        here = *frame;
+        __mutmake_event(function + 1);
+    }
+}
+
+void __mutmake_unwind(int function, struct __mutmake_frame *frame, int is_fatal) {
+    if (tables != NULL) {
+        end_runs(function, frame, is_fatal || function == tables->early_main);
+        here = *frame;
+    }
+}
+
+void __mutmake_resume(int function) {
+    here.function = function;
 }
 
 void __mutmake_call(int function) {

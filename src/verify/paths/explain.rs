@@ -13,7 +13,7 @@ use crate::verify::{MOST_STEPS, violation_in_words};
 
 struct Walk<'a> {
     checker: &'a Checker<'a>,
-    program: &'a Program,
+    view: &'a View<'a>,
     search: &'a Search<'a>,
     steps: Vec<Step>,
     state: State,
@@ -27,11 +27,11 @@ impl Checker<'_> {
 
     /// The same for one slot of a schemata.
     pub fn counterexample_under(&self, program: &Program, slot: u32) -> Option<Counterexample> {
-        let view = View::new(program, &self.claim.temporal, slot, true);
+        let view = View::new(program, self.claim, slot, true);
         let mut search = Search::new(&view, &self.automaton, None, self.budget);
-        let (context, exit) = self.find_violation(&mut search, &program.named(&self.claim.entry)).ok()??;
-        let mut walk = Walk { checker: self, program, search: &search, steps: Vec::new(), state: START };
-        walk.through(context, exit);
+        let (context, exit) = self.find_violation(&mut search, &view.entries).ok()??;
+        let mut walk = Walk { checker: self, view: &view, search: &search, steps: Vec::new(), state: START };
+        walk.through(context, exit, &Step::default());
         let is_whole = walk.steps.len() < MOST_STEPS;
         let violation = match is_whole {
             true => violation_in_words(&self.claim.temporal, walk.state != VIOLATED),
@@ -42,20 +42,21 @@ impl Checker<'_> {
 }
 
 impl Walk<'_> {
-    fn through(&mut self, context: ContextId, exit: Exit) {
-        let earlier = |way: &Way| way.from.map(|(node, state)| self.search.way(context, Place::At(node, state)));
+    /// What has no lines of its own happens at the `caller`.
+    fn through(&mut self, context: ContextId, exit: Exit, caller: &Step) {
+        let earlier = |way: &Way| way.from.map(|spot| self.search.way(context, Place::At(spot)));
         let ways: Vec<Way> =
             std::iter::successors(Some(self.search.way(context, Place::Left(exit))), earlier).collect();
         let (function, graph) = self.search.function_and_graph(context);
-        let mut statement = Step::default();
+        let mut statement = caller.clone();
         for way in ways.into_iter().rev() {
-            let Some(Node::Do(action, site, _)) = way.from.map(|(node, _)| graph.nodes[node as usize]) else {
+            let Some(Node::Do(action, site, _)) = way.from.map(|(node, ..)| graph.nodes[node as usize]) else {
                 continue;
             };
             if self.steps.len() >= MOST_STEPS {
                 return;
             }
-            let within = (!site.is_callback).then(|| self.program.name(function));
+            let within = self.view.place(function).filter(|_| !site.is_callback);
             let happen = |walk: &mut Self, which, symbol| walk.happen(&statement, site, which, symbol, within);
             match action {
                 Action::Line => {
@@ -69,9 +70,13 @@ impl Walk<'_> {
                     happen(self, 1, second);
                 }
                 Action::Exit(called) | Action::Jump(called) => happen(self, 0, called),
-                Action::Invoke(_, called, returned) => {
+                Action::Throw(_) | Action::MayThrow(..) if way.throws => {
+                    self.mark(&statement, Some("an exception".into()))
+                }
+                Action::Throw(_) | Action::MayThrow(..) | Action::Forget | Action::Catch(..) | Action::Expect(_) => {}
+                Action::Invoke(_, called, returned, _) => {
                     happen(self, 0, called);
-                    way.through.into_iter().for_each(|(callee, exit)| self.through(callee, exit));
+                    way.through.into_iter().for_each(|(callee, exit)| self.through(callee, exit, &statement));
                     if let Some((_, Exit::Return(_))) = way.through {
                         happen(self, 1, returned);
                     }
@@ -81,7 +86,7 @@ impl Walk<'_> {
     }
 
     fn event(&self, site: Site, which: usize) -> &Event {
-        &self.program.units[site.unit as usize].events[site.events[which] as usize]
+        &self.view.program.units[site.unit as usize].events[site.events[which] as usize]
     }
 
     fn arrive(&mut self, statement: &Step) {
@@ -94,8 +99,12 @@ impl Walk<'_> {
         if symbol != 0 && self.state != VIOLATED {
             self.state = self.checker.automaton.step(self.state, symbol);
             let mark = mark(&self.checker.claim.temporal, self.event(site, which), within);
-            self.arrive(statement);
-            self.steps.last_mut().into_iter().for_each(|step| step.events.extend(mark.clone()));
+            self.mark(statement, mark);
         }
+    }
+
+    fn mark(&mut self, statement: &Step, mark: Option<String>) {
+        self.arrive(statement);
+        self.steps.last_mut().into_iter().for_each(|step| step.events.extend(mark.clone()));
     }
 }

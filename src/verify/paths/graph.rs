@@ -1,10 +1,11 @@
 //! One function's control flow, cut down to what one property can see.
 
 use super::interleave;
+use super::scopes::Scope;
 use super::view::View;
-use crate::syntax::outline::{Call, Code};
+use crate::syntax::outline::{Code, Thrown};
 use crate::verify::automaton::Symbol;
-use crate::verify::program::{Callee, FunctionId, RoutineId};
+use crate::verify::program::{ANY_EXCEPTION, FunctionId, Kind};
 use std::collections::HashMap;
 
 pub type NodeId = u32;
@@ -12,6 +13,8 @@ pub type NodeId = u32;
 pub const RETURN: NodeId = 0;
 /// No path goes on from here.
 pub const STUCK: NodeId = 1;
+/// An exception leaves the function.
+pub const THROWN: NodeId = 2;
 
 #[derive(PartialEq)]
 pub struct Graph {
@@ -33,10 +36,26 @@ pub enum Action {
     /// Only in a graph that explains.
     Line,
     Events(Symbol, Symbol),
-    /// With the symbols of its call and its return.
-    Invoke(FunctionId, Symbol, Symbol),
+    /// With the symbols of its call and its return, and where an exception goes on.
+    Invoke(FunctionId, Symbol, Symbol, NodeId),
     Exit(Symbol),
     Jump(Symbol),
+    Throw(Kind),
+    /// It goes on either as usual, or with an exception at this node.
+    MayThrow(Kind, NodeId),
+    /// From here on the latest exception may be of any kind.
+    Forget,
+    /// It passes only if a handler for this kind may take the exception; or with `false`, may let it by.
+    Catch(Kind, bool),
+    /// It passes only if the exception may be of this kind; or without one, of a kind that needs no destruction.
+    Expect(Option<Kind>),
+}
+
+impl Action {
+    /// Where an exception goes on.
+    pub fn unwinding(&mut self) -> Option<&mut NodeId> {
+        if let Action::Invoke(.., node) | Action::MayThrow(_, node) = self { Some(node) } else { None }
+    }
 }
 
 /// The events behind an action's symbols. It is blank unless the graph explains.
@@ -52,16 +71,20 @@ pub struct Site {
 pub struct TooManyOrders;
 
 /// Works backwards: each piece of code is given the node that follows it, and gives its own first node.
-struct Builder<'a> {
-    view: &'a View<'a>,
-    function: FunctionId,
-    unit: usize,
+pub(super) struct Builder<'a> {
+    pub view: &'a View<'a>,
+    pub function: FunctionId,
+    pub unit: usize,
     slot: u32,
-    nodes: Vec<Node>,
-    landings: Vec<NodeId>,
+    pub nodes: Vec<Node>,
+    pub landings: Vec<NodeId>,
     labels: HashMap<&'a str, NodeId>,
-    /// Where `break` and `continue` lead.
-    exits: (NodeId, NodeId),
+    /// Where `break` and `continue` lead, each with how many scopes are open there.
+    exits: [(NodeId, usize); 2],
+    /// The open ones, outermost first.
+    pub scopes: Vec<Scope<'a>>,
+    /// Where an exception goes on.
+    pub unwinding: NodeId,
     cases: Vec<(Option<(i64, i64)>, NodeId)>,
     overflowed: bool,
 }
@@ -69,15 +92,18 @@ struct Builder<'a> {
 impl Graph {
     pub fn build<'a>(view: &'a View<'a>, function: FunctionId, slot: u32) -> Result<Graph, TooManyOrders> {
         let code = &view.program.function(function).code;
+        let is_noexcept = view.program.routine(view.program.routine_of(function)).is_noexcept;
         let mut builder = Builder {
             view,
             function,
             unit: view.program.unit_of(function),
             slot,
-            nodes: vec![Node::Fork(STUCK, STUCK); 2],
+            nodes: vec![Node::Fork(STUCK, STUCK); 3],
             landings: Vec::new(),
             labels: HashMap::new(),
-            exits: (STUCK, STUCK),
+            exits: [(STUCK, 0); 2],
+            scopes: Vec::new(),
+            unwinding: if is_noexcept || !view.program.is_cpp { STUCK } else { THROWN },
             cases: Vec::new(),
             overflowed: false,
         };
@@ -85,7 +111,9 @@ impl Graph {
             let node = builder.open();
             builder.labels.insert(name, node);
         }
-        let entry = builder.run(code, RETURN);
+        let body = builder.run(code, RETURN);
+        builder.unwinding = STUCK;
+        let entry = builder.in_any_order(view.program.before(function), body, Builder::start);
         if builder.overflowed {
             Err(TooManyOrders)
         } else {
@@ -100,12 +128,12 @@ pub fn add(nodes: &mut Vec<Node>, node: Node) -> NodeId {
 }
 
 impl<'a> Builder<'a> {
-    fn run(&mut self, code: &'a Code, next: NodeId) -> NodeId {
+    pub fn run(&mut self, code: &'a Code, next: NodeId) -> NodeId {
         self.test(code, next, next)
     }
 
     /// Goes on to `yes` or to `no` by the code's value.
-    fn test(&mut self, code: &'a Code, yes: NodeId, no: NodeId) -> NodeId {
+    pub fn test(&mut self, code: &'a Code, yes: NodeId, no: NodeId) -> NodeId {
         match code.under(self.slot) {
             Code::Value(Some(0)) => no,
             Code::Value(Some(_)) => yes,
@@ -119,6 +147,7 @@ impl<'a> Builder<'a> {
                 let (then, otherwise) = (self.test(&parts[1], yes, no), self.test(&parts[2], yes, no));
                 self.test(&parts[0], then, otherwise)
             }
+            Code::Scope(life, parts) => self.scope(*life, parts, yes, no),
             other => {
                 let next = self.fork(yes, no);
                 self.perform(other, next)
@@ -128,11 +157,11 @@ impl<'a> Builder<'a> {
 
     fn perform(&mut self, code: &'a Code, next: NodeId) -> NodeId {
         match code {
-            Code::Unordered(parts) => self.unordered(parts, next),
+            Code::Unordered(parts) => self.in_any_order(parts, next, Builder::run),
             Code::Loop { tests_first, parts } => {
                 let head = self.open();
                 let step = self.run(&parts[2], head);
-                let around = std::mem::replace(&mut self.exits, (next, step));
+                let around = std::mem::replace(&mut self.exits, [next, step].map(|it| (it, self.scopes.len())));
                 let body = self.run(&parts[1], step);
                 self.exits = around;
                 let condition = self.test(&parts[0], body, next);
@@ -148,15 +177,26 @@ impl<'a> Builder<'a> {
                 self.lead(self.labels[name.as_str()], next);
                 next
             }
-            Code::Goto(Some(name)) => self.labels.get(name.as_str()).copied().unwrap_or(STUCK),
+            Code::Goto(Some(name)) => {
+                let label = self.labels.get(name.as_str()).copied().unwrap_or(STUCK);
+                self.leave((label, self.depth_of(name)), None)
+            }
             Code::Goto(None) => {
                 let mut labels: Vec<NodeId> = self.labels.values().copied().collect();
                 labels.sort_unstable();
                 self.any_of(labels)
             }
-            Code::Break => self.exits.0,
-            Code::Continue => self.exits.1,
-            Code::Return => RETURN,
+            Code::Break => self.leave(self.exits[0], None),
+            Code::Continue => self.leave(self.exits[1], None),
+            Code::Return => self.leave((RETURN, 0), None),
+            Code::Keep(result) => self.leave((RETURN, 0), Some(*result)),
+            Code::Stop => STUCK,
+            Code::Try(types, parts) => self.try_block(types, parts, next),
+            Code::Throw(Thrown::Again) => self.unwinding,
+            Code::Throw(Thrown::Unknown) => self.throw(ANY_EXCEPTION),
+            Code::Throw(Thrown::Type(ty)) => self.throw(self.view.program.exceptions.kind(self.unit, *ty)),
+            Code::Dispose(is_latest) => self.dispose(*is_latest, next),
+            Code::Dispatch(symbol, otherwise) => self.dispatch(symbol, otherwise, next),
             Code::Line(event) => {
                 let next = self.events(self.site(*event, *event), false, next);
                 if self.view.explains { self.act(Action::Line, self.site(*event, *event), next) } else { next }
@@ -170,9 +210,10 @@ impl<'a> Builder<'a> {
     }
 
     fn switch(&mut self, selector: &'a Code, body: &'a Code, next: NodeId) -> NodeId {
-        let (outer_cases, outer_exit) = (std::mem::take(&mut self.cases), std::mem::replace(&mut self.exits.0, next));
+        let outer_cases = std::mem::take(&mut self.cases);
+        let outer_exit = std::mem::replace(&mut self.exits[0], (next, self.scopes.len()));
         self.run(body, next);
-        self.exits.0 = outer_exit;
+        self.exits[0] = outer_exit;
         let cases = std::mem::replace(&mut self.cases, outer_cases);
         let default = cases.iter().find(|(values, _)| values.is_none()).map_or(next, |(_, node)| *node);
         let mut labelled = cases.iter().filter_map(|(values, node)| Some(((*values)?, *node)));
@@ -185,11 +226,16 @@ impl<'a> Builder<'a> {
         self.run(selector, chosen)
     }
 
-    fn unordered(&mut self, parts: &'a [Code], next: NodeId) -> NodeId {
+    fn in_any_order<T>(
+        &mut self,
+        parts: impl IntoIterator<Item = T>,
+        next: NodeId,
+        build: fn(&mut Self, T, NodeId) -> NodeId,
+    ) -> NodeId {
         let (first, mut built) = (self.nodes.len() as NodeId, Vec::new());
         for part in parts {
             let exit = self.open();
-            match self.run(part, exit) {
+            match build(self, part, exit) {
                 entry if entry == exit && self.nodes.len() == exit as usize + 1 => drop(self.nodes.pop()),
                 entry => built.push(interleave::Operand { entry, exit, end: self.nodes.len() as NodeId }),
             }
@@ -200,59 +246,11 @@ impl<'a> Builder<'a> {
         entry.unwrap_or(STUCK)
     }
 
-    fn call(&mut self, call: &Call, next: NodeId) -> NodeId {
-        let fits =
-            |routine: &RoutineId| self.view.program.routine(*routine).parameters.is_none_or(|it| it == call.arguments);
-        let targets: Vec<RoutineId> = match call.routine {
-            Some(routine) => return self.call_of((self.unit, routine), Some(call), next),
-            None => self.view.pointers.taken.iter().copied().filter(fits).collect(),
-        };
-        // The pointer may have come from a library, and lead to nothing that we know.
-        let unknown = (targets.is_empty() || self.view.program.loads_code).then_some(next);
-        let entries: Vec<NodeId> = targets.into_iter().map(|target| self.call_of(target, Some(call), next)).collect();
-        self.any_of(entries.into_iter().chain(unknown))
-    }
-
-    /// Without `call`, it is a library that calls.
-    fn call_of(&mut self, target: RoutineId, call: Option<&Call>, next: NodeId) -> NodeId {
-        let program = self.view.program;
-        let routine = program.routine(target);
-        let site =
-            Site { unit: target.0 as u32, events: [routine.call, routine.call + 1], is_callback: call.is_none() };
-        let [called, returned] = self.symbols(site);
-        match (program.callee(target), call) {
-            (Callee::Defined(function), _) => self.act(Action::Invoke(function, called, returned), site, next),
-            // What one library function does with another, no checker sees.
-            (_, None) => next,
-            (Callee::Library, Some(Call { exits: true, .. })) | (Callee::Exit, _) => {
-                self.act(Action::Exit(called), site, STUCK)
-            }
-            (Callee::Jump, _) => self.act(Action::Jump(called), site, STUCK),
-            (Callee::Landing, _) => {
-                let landing = self.act(Action::Events(0, returned), site, next);
-                self.landings.push(landing);
-                self.act(Action::Events(called, 0), site, landing)
-            }
-            (Callee::Library, Some(call)) => {
-                let (returned, next) = if routine.returns { (returned, next) } else { (0, STUCK) };
-                let callbacks = program.callbacks(target, self.unit, call, &self.view.pointers);
-                if callbacks.is_empty() {
-                    return self.act(Action::Events(called, returned), site, next);
-                }
-                let (inside, back) = (self.open(), self.act(Action::Events(0, returned), site, next));
-                let entries: Vec<NodeId> = callbacks.into_iter().map(|it| self.call_of(it, None, inside)).collect();
-                let choice = self.any_of(entries.into_iter().chain([back]));
-                self.lead(inside, choice);
-                self.act(Action::Events(called, 0), site, inside)
-            }
-        }
-    }
-
-    fn site(&self, first: u32, second: u32) -> Site {
+    pub fn site(&self, first: u32, second: u32) -> Site {
         Site { unit: self.unit as u32, events: [first, second], is_callback: false }
     }
 
-    fn symbols(&self, site: Site) -> [Symbol; 2] {
+    pub fn symbols(&self, site: Site) -> [Symbol; 2] {
         let within = (!site.is_callback).then_some(self.function);
         site.events.map(|event| self.view.symbol(site.unit as usize, event, within))
     }
@@ -262,14 +260,14 @@ impl<'a> Builder<'a> {
         self.act(Action::Events(first, if both { second } else { 0 }), site, next)
     }
 
-    fn act(&mut self, action: Action, site: Site, next: NodeId) -> NodeId {
+    pub fn act(&mut self, action: Action, site: Site, next: NodeId) -> NodeId {
         if action == Action::Events(0, 0) {
             return next;
         }
         add(&mut self.nodes, Node::Do(action, if self.view.explains { site } else { Site::default() }, next))
     }
 
-    fn fork(&mut self, one: NodeId, other: NodeId) -> NodeId {
+    pub fn fork(&mut self, one: NodeId, other: NodeId) -> NodeId {
         match (one, other) {
             _ if one == other => one,
             (STUCK, only) | (only, STUCK) => only,
@@ -277,16 +275,16 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn any_of(&mut self, nodes: impl IntoIterator<Item = NodeId>) -> NodeId {
+    pub fn any_of(&mut self, nodes: impl IntoIterator<Item = NodeId>) -> NodeId {
         nodes.into_iter().fold(STUCK, |any, node| self.fork(any, node))
     }
 
     /// A node that leads nowhere yet.
-    fn open(&mut self) -> NodeId {
+    pub fn open(&mut self) -> NodeId {
         add(&mut self.nodes, Node::Fork(STUCK, STUCK))
     }
 
-    fn lead(&mut self, open: NodeId, to: NodeId) {
+    pub fn lead(&mut self, open: NodeId, to: NodeId) {
         let Node::Fork(one, other) = self.nodes[open as usize] else { unreachable!("an open node is a fork") };
         self.nodes[open as usize] = Node::Fork(to, self.fork(one, other));
     }

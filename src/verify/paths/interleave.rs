@@ -26,7 +26,9 @@ pub fn all_orders(
     let is_unseen = |node: &Node| match *node {
         Node::Fork(one, other) => is_inside(one) && is_inside(other),
         Node::Do(Action::Line, _, next) => is_inside(next),
-        Node::Do(Action::Invoke(function, 0, 0), _, next) => is_quiet(function) && is_inside(next),
+        Node::Do(Action::Invoke(function, 0, 0, unwinding), _, next) => {
+            is_quiet(function) && is_inside(unwinding) && is_inside(next)
+        }
         Node::Do(..) => false,
     };
     // All that an operand without events can do is not to finish, and it hides least by going last.
@@ -85,7 +87,10 @@ fn product(nodes: &mut Vec<Node>, first: NodeId, one: Operand, other: Operand) -
             let step = match own {
                 Node::Fork(only, STUCK) | Node::Fork(STUCK, only) => Node::Fork(to(only), STUCK),
                 Node::Fork(a, b) => Node::Fork(to(a), to(b)),
-                Node::Do(action, site, next) => Node::Do(action, site, to(next)),
+                Node::Do(mut action, site, next) => {
+                    action.unwinding().into_iter().filter(|node| **node >= first).for_each(|node| *node = to(*node));
+                    Node::Do(action, site, to(next))
+                }
             };
             add(nodes, step)
         });

@@ -1,9 +1,11 @@
 //! The `paths` checker: a property on every path of the interprocedural control-flow graph.
 
 mod alone;
+mod calls;
 mod explain;
 mod graph;
 mod interleave;
+mod scopes;
 mod search;
 mod vacuity;
 mod view;
@@ -52,10 +54,9 @@ impl<'a> Checker<'a> {
 
     /// A finding for each of these slots of a schemata. Only what a mutant changes is searched again.
     pub fn check_slots(&self, program: &Program, slots: &[u32]) -> Vec<Finding> {
-        let view = View::new(program, &self.claim.temporal, NO_MUTANT, false);
+        let view = View::new(program, self.claim, NO_MUTANT, false);
         let mut original = Search::new(&view, &self.automaton, None, self.budget);
-        let entries = program.named(&self.claim.entry);
-        let Ok(witness) = self.find_violation(&mut original, &entries) else {
+        let Ok(witness) = self.find_violation(&mut original, &view.entries) else {
             return slots.iter().map(|&slot| self.check_afresh(program, slot)).collect();
         };
         let mut contexts: HashMap<FunctionId, Vec<_>> = HashMap::new();
@@ -83,12 +84,13 @@ impl<'a> Checker<'a> {
             for (function, (state, old)) in entered() {
                 let new = search.explore(function, state)?;
                 if exits(&search, new) != exits(&original, old) {
-                    return Ok(self.find_violation(&mut search, &entries)?.is_some());
+                    return Ok(self.find_violation(&mut search, &view.entries)?.is_some());
                 }
             }
             Ok(witness.is_some())
         };
-        let check = |&slot: &u32| match program.may_move_pointers(slot) && program.pointers(Some(slot)) != view.pointers
+        let check = |&slot: &u32| match program.may_move_pointers(slot, NO_MUTANT)
+            && program.pointers(Some(slot), &view.entries) != view.pointers
         {
             true => self.check_afresh(program, slot),
             false => finding(program, is_violated(slot)),
@@ -97,9 +99,9 @@ impl<'a> Checker<'a> {
     }
 
     fn check_afresh(&self, program: &Program, slot: u32) -> Finding {
-        let view = View::new(program, &self.claim.temporal, slot, false);
+        let view = View::new(program, self.claim, slot, false);
         let mut search = Search::new(&view, &self.automaton, None, self.budget);
-        finding(program, self.find_violation(&mut search, &program.named(&self.claim.entry)).map(|it| it.is_some()))
+        finding(program, self.find_violation(&mut search, &view.entries).map(|it| it.is_some()))
     }
 
     /// The nearest.
@@ -107,6 +109,8 @@ impl<'a> Checker<'a> {
         let violates = |(exit, _): &&(Exit, u64)| match *exit {
             Exit::Violation => true,
             Exit::Return(state) => self.automaton.owes[usize::from(state)],
+            // An exception that leaves `main` is a crash.
+            Exit::Throw(state, _) => self.claim.entry != "main" && self.automaton.owes[usize::from(state)],
             Exit::Jump(_) => false,
         };
         let mut found = Vec::new();

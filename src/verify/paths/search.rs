@@ -3,10 +3,10 @@
 //! A *context* is a function entered in one state. Its exits are found once and serve every call of
 //! it, which also settles recursion. Places are taken nearest first, so every path found is a shortest.
 
-use super::graph::{Action, Graph, Node, NodeId, RETURN, STUCK, TooManyOrders};
+use super::graph::{Action, Graph, Node, NodeId, RETURN, STUCK, THROWN, TooManyOrders};
 use super::view::View;
 use crate::verify::automaton::{Automaton, State, VIOLATED};
-use crate::verify::program::FunctionId;
+use crate::verify::program::{ANY_EXCEPTION, FunctionId, Kind, Match};
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -14,6 +14,9 @@ use std::collections::BinaryHeap;
 use std::time::Duration;
 
 pub type ContextId = u32;
+
+/// The distance of an exception that a library may throw, so that a counterexample does without one if it can.
+const UNLIKELY: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Budget {
@@ -38,20 +41,26 @@ impl From<TooManyOrders> for GaveUp {
 pub enum Exit {
     Return(State),
     Jump(State),
+    Throw(State, Kind),
     Violation,
 }
 
+/// A node, with the automaton's state and the latest exception that was thrown in this call.
+pub type Spot = (NodeId, State, Kind);
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Place {
-    At(NodeId, State),
+    At(Spot),
     Left(Exit),
 }
 
 /// The last step of a shortest path: from a node, and through a callee if that node calls one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Way {
-    pub from: Option<(NodeId, State)>,
+    pub from: Option<Spot>,
     pub through: Option<(ContextId, Exit)>,
+    /// Whether that node throws an exception.
+    pub throws: bool,
 }
 
 struct Context<'a> {
@@ -65,7 +74,7 @@ struct Context<'a> {
 #[derive(Clone, Copy)]
 struct Caller {
     context: ContextId,
-    at: (NodeId, State),
+    at: Spot,
     distance: u64,
 }
 
@@ -138,7 +147,7 @@ impl<'a> Search<'a> {
             self.ways.insert((context, place), way);
             self.keep_to_budget()?;
             match place {
-                Place::At(node, state) => self.step(Caller { context, at: (node, state), distance })?,
+                Place::At(at) => self.step(Caller { context, at, distance })?,
                 Place::Left(exit) => {
                     self.contexts[context as usize].exits.push((exit, distance));
                     for caller in self.contexts[context as usize].calls.clone() {
@@ -192,7 +201,12 @@ impl<'a> Search<'a> {
         });
         let context = self.contexts.len() as ContextId;
         if unaffected.is_none() {
-            self.reach(0, context, graph.entry, state, Way { from: None, through: None });
+            self.reach(
+                0,
+                context,
+                (graph.entry, state, ANY_EXCEPTION),
+                Way { from: None, through: None, throws: false },
+            );
         }
         self.numbers.insert((function, state), context);
         self.contexts.push(Context { function, graph, exits: unaffected.unwrap_or_default(), calls: Vec::new() });
@@ -200,22 +214,34 @@ impl<'a> Search<'a> {
     }
 
     fn step(&mut self, here: Caller) -> Result<(), GaveUp> {
-        let Caller { context, at: (node, state), distance } = here;
-        let (way, automaton) = (Way { from: Some(here.at), through: None }, self.automaton);
+        let Caller { context, at: (node, state, kind), distance } = here;
+        let (way, automaton) = (Way { from: Some(here.at), through: None, throws: false }, self.automaton);
+        let throwing = Way { throws: true, ..way };
         match self.contexts[context as usize].graph.nodes[node as usize] {
             Node::Fork(one, other) => {
-                [one, other].into_iter().for_each(|next| self.reach(distance, context, next, state, way))
+                [one, other].into_iter().for_each(|next| self.reach(distance, context, (next, state, kind), way))
             }
-            Node::Do(Action::Line, _, next) => self.reach(distance.saturating_add(1), context, next, state, way),
+            Node::Do(Action::Line, _, next) => {
+                self.reach(distance.saturating_add(1), context, (next, state, kind), way)
+            }
             Node::Do(Action::Events(first, second), _, next) => {
-                self.reach(distance, context, next, automaton.step(automaton.step(state, first), second), way)
+                self.reach(distance, context, (next, automaton.step(automaton.step(state, first), second), kind), way)
+            }
+            Node::Do(Action::Throw(thrown), _, next) => self.reach(distance, context, (next, state, thrown), throwing),
+            Node::Do(Action::MayThrow(thrown, unwinding), _, next) => {
+                self.reach(distance, context, (next, state, kind), way);
+                self.reach(distance.saturating_add(UNLIKELY), context, (unwinding, state, thrown), throwing);
+            }
+            Node::Do(Action::Forget, _, next) => self.reach(distance, context, (next, state, ANY_EXCEPTION), way),
+            Node::Do(test @ (Action::Catch(..) | Action::Expect(_)), _, next) => {
+                self.reach(distance, context, (if self.passes(test, kind) { next } else { STUCK }, state, kind), way)
             }
             Node::Do(Action::Exit(called), ..) if automaton.owes[usize::from(automaton.step(state, called))] => {
                 self.leave(distance, context, Exit::Violation, way)
             }
             Node::Do(Action::Exit(_), ..) => {}
             Node::Do(Action::Jump(called), ..) => self.jump(distance, context, automaton.step(state, called), way),
-            Node::Do(Action::Invoke(function, called, _), ..) => match automaton.step(state, called) {
+            Node::Do(Action::Invoke(function, called, ..), ..) => match automaton.step(state, called) {
                 VIOLATED => self.leave(distance, context, Exit::Violation, way),
                 inside => {
                     let callee = self.enter(function, inside)?;
@@ -229,12 +255,26 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    fn passes(&self, test: Action, thrown: Kind) -> bool {
+        match test {
+            Action::Catch(handler, is_taken) => {
+                self.view.program.exceptions.takes(handler, thrown)
+                    != if is_taken { Match::Never } else { Match::Always }
+            }
+            Action::Expect(Some(kind)) => thrown == kind || thrown == ANY_EXCEPTION,
+            _ => self.view.pointers.destroyers.iter().all(|(kind, _)| *kind != thrown),
+        }
+    }
+
     fn come_back(&mut self, caller: Caller, callee: ContextId, exit: Exit, length: u64) {
         let (context, distance) = (caller.context, caller.distance.saturating_add(length));
-        let way = Way { from: Some(caller.at), through: Some((callee, exit)) };
+        let way = Way { from: Some(caller.at), through: Some((callee, exit)), throws: false };
         match (exit, self.contexts[context as usize].graph.nodes[caller.at.0 as usize]) {
-            (Exit::Return(state), Node::Do(Action::Invoke(_, _, returned), _, next)) => {
-                self.reach(distance, context, next, self.automaton.step(state, returned), way)
+            (Exit::Return(state), Node::Do(Action::Invoke(_, _, returned, _), _, next)) => {
+                self.reach(distance, context, (next, self.automaton.step(state, returned), caller.at.2), way)
+            }
+            (Exit::Throw(state, kind), Node::Do(Action::Invoke(.., unwinding), ..)) => {
+                self.reach(distance, context, (unwinding, state, kind), way)
             }
             (Exit::Jump(state), _) => self.jump(distance, context, state, way),
             _ => self.leave(distance, context, exit, way),
@@ -244,17 +284,18 @@ impl<'a> Search<'a> {
     /// Which `setjmp` filled the buffer is data, so it may be any in this function or in a caller.
     fn jump(&mut self, distance: u64, context: ContextId, state: State, way: Way) {
         for &landing in &self.contexts[context as usize].graph.landings {
-            self.reach(distance, context, landing, state, way);
+            self.reach(distance, context, (landing, state, ANY_EXCEPTION), way);
         }
         self.leave(distance, context, if state == VIOLATED { Exit::Violation } else { Exit::Jump(state) }, way);
     }
 
-    fn reach(&mut self, distance: u64, context: ContextId, node: NodeId, state: State, way: Way) {
+    fn reach(&mut self, distance: u64, context: ContextId, spot @ (node, state, kind): Spot, way: Way) {
         match (node, state) {
             (_, VIOLATED) => self.leave(distance, context, Exit::Violation, way),
             (RETURN, _) => self.leave(distance, context, Exit::Return(state), way),
+            (THROWN, _) => self.leave(distance, context, Exit::Throw(state, kind), way),
             (STUCK, _) => {}
-            _ => self.ahead.push((distance, context, Place::At(node, state), way)),
+            _ => self.ahead.push((distance, context, Place::At(spot), way)),
         }
     }
 

@@ -8,7 +8,8 @@ use crate::syntax::outline::{Call, Code, Event, Hook};
 use clang_sys::*;
 
 /// Their arguments are not evaluated.
-const INERT_BUILTINS: [&str; 5] = ["constant_p", "object_size", "dynamic_object_size", "classify_type", "va_start"];
+pub(super) const INERT_BUILTINS: [&str; 5] =
+    ["constant_p", "object_size", "dynamic_object_size", "classify_type", "va_start"];
 
 /// An expression that stands for an object.
 struct Object {
@@ -216,13 +217,8 @@ impl Reader<'_> {
         if let Some(function) = function.filter(|it| is_intrinsic(&it.name())) {
             return self.intrinsic(cursor, function, arguments);
         }
-        let mut call = Call {
-            routine: function.map(|function| self.routine(function)),
-            arguments: arguments.len() as u32,
-            passes: Vec::new(),
-            passes_pointer: false,
-            exits: false,
-        };
+        let routine = function.map(|function| self.routine(function));
+        let mut call = Call { routine, arguments: arguments.len() as u32, ..Call::default() };
         let (mut parts, mut operands) = (Vec::new(), Vec::new());
         if function.is_none() {
             parts.push(self.value(callee)?);
@@ -265,10 +261,10 @@ impl Reader<'_> {
     }
 }
 
-fn is_intrinsic(name: &str) -> bool {
+pub(super) fn is_intrinsic(name: &str) -> bool {
     ["__builtin_", "__sync_", "__atomic_", "__CPROVER_"].iter().any(|start| name.starts_with(start))
 }
 
-fn are_constants(parts: &[Code]) -> bool {
+pub(super) fn are_constants(parts: &[Code]) -> bool {
     parts.iter().all(|part| matches!(part, Code::Value(Some(_))))
 }

@@ -1,49 +1,45 @@
-//! Reads preprocessed C into an [`Outline`].
+//! Reads preprocessed C into an [`Outline`]. `cpp/` does the same for C++.
 #![allow(non_upper_case_globals)]
 
+mod cpp;
+mod draft;
 mod expressions;
 mod markers;
 mod statements;
 
-use super::api::{Cursor, File, Unit};
+use super::api::{Cursor, Unit};
 use super::dialect::Dialect;
 use crate::bounds::NESTING;
 use crate::error::{Error, Result};
-use crate::model::Span;
-use crate::syntax::outline::{Code, Event, Function, Hook, Outline, Routine};
+use crate::model::{Language, Span};
+use crate::syntax::outline::{Code, Function, Hook, Outline, Routine, Traits};
 use clang_sys::*;
+use draft::{Draft, FILE_NAME};
 use markers::Markers;
 use std::collections::{HashMap, HashSet};
-use std::ffi::{CStr, CString};
-
-const FILE_NAME: &CStr = c"/preprocessed.c";
+use std::ffi::CString;
 
 /// `text` is what the subject's own compiler made of the unit `name`.
 pub fn outline_c(name: &str, text: Vec<u8>, cflags: &[String], dialect: &Dialect) -> Result<Outline> {
     let markers = Markers::read(&text);
     let args = dialect.arguments_after_preprocessing(cflags).into_iter().filter_map(|arg| CString::new(arg).ok());
     let args: Vec<CString> = args.chain([FILE_NAME.into()]).collect();
-    let unit = Unit::parse(crate::toolchain::libclang()?, &args, &[(FILE_NAME.into(), markers.code.clone())]);
-    let unit = unit.ok_or_else(|| Error::Setup(format!("libclang cannot parse {name} after preprocessing")))?;
-    let mut reader = Reader {
-        name,
-        markers: &markers,
-        file: unit.file(FILE_NAME),
-        outline: Outline::default(),
-        hooks: Vec::new(),
-        fragile: Vec::new(),
-        literals: 0,
-        events: HashMap::new(),
-        routines: HashMap::new(),
-        at_top: HashSet::new(),
-        record_names: HashMap::new(),
-        depth: 0,
+    let (library, is_cpp) = (crate::toolchain::libclang()?, dialect.language() == Language::Cpp);
+    let unit = match is_cpp {
+        true => cpp::parse(library, args, &markers.code),
+        false => Unit::parse(library, &args, &[(FILE_NAME.into(), markers.code.clone())]),
     };
-    let top = unit.root().children();
-    top.iter().for_each(|&cursor| reader.declare(cursor));
-    top.iter().for_each(|&cursor| reader.declare_fields(cursor));
-    top.iter().try_for_each(|&cursor| reader.define(cursor))?;
-    let mut outline = reader.outline;
+    let unit = unit.ok_or_else(|| Error::Setup(format!("libclang cannot parse {name} after preprocessing")))?;
+    let draft = Draft::new(name, &markers, &unit);
+    let mut outline = if is_cpp { cpp::read(draft, &unit, dialect.version()) } else { read(draft, &unit)? };
+    if cflags
+        .iter()
+        .rfind(|flag| ["-fexceptions", "-fno-exceptions"].contains(&flag.as_str()))
+        .is_some_and(|it| it.contains("no-"))
+        && is_cpp
+    {
+        outline.routines.iter_mut().for_each(|routine| routine.is_noexcept = true);
+    }
     // gcc's headers have much that clang refuses and no outline needs.
     if let Some(error) = unit.errors().iter().find(|error| markers.is_projects(error.offset)) {
         let (file, line) = markers.place(error.offset);
@@ -52,23 +48,30 @@ pub fn outline_c(name: &str, text: Vec<u8>, cflags: &[String], dialect: &Dialect
     Ok(Outline { text: text.into(), ..outline })
 }
 
+fn read<'a>(draft: Draft<'a>, unit: &'a Unit) -> Result<Outline> {
+    let (hooks, fragile, literals, routines, at_top, record_names) = Default::default();
+    let mut reader = Reader { draft, hooks, fragile, literals, routines, at_top, record_names };
+    let top = unit.root().children();
+    top.iter().for_each(|&cursor| reader.declare(cursor));
+    top.iter().for_each(|&cursor| reader.declare_fields(cursor));
+    top.iter().try_for_each(|&cursor| reader.define(cursor))?;
+    Ok(reader.draft.outline)
+}
+
 struct Reader<'a> {
-    name: &'a str,
-    markers: &'a Markers,
-    file: File<'a>,
-    outline: Outline,
+    draft: Draft<'a>,
     /// Of the function that is being read.
     hooks: Vec<Hook>,
     fragile: Vec<Span>,
     /// How many compound literals have been met.
     literals: u32,
-    events: HashMap<Event, u32>,
     routines: HashMap<String, u32>,
     at_top: HashSet<String>,
     /// What `typedef`s call each struct and union, by the offset of its first declaration.
     record_names: HashMap<u32, Vec<String>>,
-    depth: u64,
 }
+
+draft::extends_draft!(Reader);
 
 impl Reader<'_> {
     fn declare(&mut self, cursor: Cursor) {
@@ -117,14 +120,8 @@ impl Reader<'_> {
                 let (routine, code, signature) = (self.routine(cursor), self.statement(body)?, cursor.signature());
                 let runs_unasked = ["((constructor", "((destructor"].iter().any(|mark| signature.contains(mark));
                 let (body, hooks) = (self.span(body), std::mem::take(&mut self.hooks));
-                self.outline.functions.push(Function {
-                    routine,
-                    runs_unasked,
-                    code,
-                    body,
-                    hooks,
-                    fragile: std::mem::take(&mut self.fragile),
-                });
+                let (fragile, traits) = (std::mem::take(&mut self.fragile), Traits::default());
+                self.outline.functions.push(Function { routine, runs_unasked, code, body, hooks, fragile, traits });
             }
             (CXCursor_VarDecl, _) => self.note_stored_addresses(cursor),
             _ => {}
@@ -148,41 +145,21 @@ impl Reader<'_> {
         if let Some(&known) = self.routines.get(&name) {
             return known;
         }
-        let (call, number) = (self.event(Event::Call(name.clone())), self.outline.routines.len() as u32);
-        self.event(Event::Return(name.clone()));
+        let (call, number) = (self.call_event(vec![name.clone()]), self.outline.routines.len() as u32);
         self.routines.insert(name.clone(), number);
         self.outline.declared.functions.insert(name.clone());
-        self.outline.routines.push(Routine {
+        self.draft.outline.routines.push(Routine {
             is_static: declaration.is_internal(),
             is_weak: declaration.signature().contains("((weak))"),
             returns: declaration.may_return(),
             parameters: declaration.parameter_count(),
             is_at_top: self.at_top.contains(&name),
+            symbol: name.clone(),
             name,
             call,
+            ..Routine::default()
         });
         number
-    }
-
-    fn event(&mut self, event: Event) -> u32 {
-        *self.events.entry(event).or_insert_with_key(|event| {
-            self.outline.events.push(event.clone());
-            self.outline.events.len() as u32 - 1
-        })
-    }
-
-    fn span(&self, cursor: Cursor) -> Span {
-        cursor.span_in(self.file).filter(|span| !span.is_empty()).unwrap_or_default()
-    }
-
-    /// The text between two offsets, without the blanks at its ends.
-    fn between(&self, start: u32, end: u32) -> &[u8] {
-        self.markers.code.get(start as usize..end as usize).unwrap_or_default().trim_ascii()
-    }
-
-    fn text(&self, cursor: Cursor) -> &[u8] {
-        let span = self.span(cursor);
-        self.between(span.start, span.end)
     }
 
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Result<Code>) -> Result<Code> {

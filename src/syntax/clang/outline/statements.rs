@@ -1,19 +1,13 @@
 //! The control flow of statements, and the events of their lines and labels.
 
+use super::draft::{DELETED, SWITCH};
 use super::{Reader, core};
 use crate::error::Result;
 use crate::model::Span;
 use crate::syntax::clang::api::Cursor;
 use crate::syntax::outline::{Code, Event, Hook};
 use crate::syntax::{Constant, for_separators, lex};
-use bstr::ByteSlice;
 use clang_sys::*;
-use std::ops::Range;
-
-/// What `runtime/prelude.h` puts into instrumented sources.
-const SWITCH: &[u8] = b"*__mutmake.on";
-const COUNTERS: [&[u8]; 2] = [b"--*__mutmake.fuel", b"*__mutmake.on == 1"];
-const DELETED: &[u8] = b"__mutmake_deleted";
 
 impl Reader<'_> {
     pub(super) fn statement(&mut self, cursor: Cursor) -> Result<Code> {
@@ -148,40 +142,19 @@ impl Reader<'_> {
         Ok(Code::sequence([first, Code::Loop { tests_first: true, parts }]))
     }
 
-    fn line(&mut self, start: u32) -> u32 {
-        let (file, line) = self.markers.place(start);
-        self.event(Event::Line(file.to_owned(), line))
-    }
-
     fn hook_statement(&mut self, statement: Cursor, start: u32, event: u32) {
         let is_declaration = statement.kind() == CXCursor_DeclStmt;
         self.hooks.push(Hook::Statement { at: self.markers.end_before(start), is_declaration, event });
     }
 
-    pub(super) fn counts_steps(&self, condition: Cursor) -> bool {
-        let text = self.text(condition);
-        let text = text.strip_prefix(b"(").filter(|rest| rest.ends_with(b", 0")).unwrap_or(text);
-        COUNTERS.iter().any(|counter| text.starts_with(counter))
-    }
-
-    pub(super) fn is_switch(&self, condition: Cursor) -> bool {
-        self.text(condition).trim_start_with(|c| c == '(').starts_with(SWITCH)
-    }
-
-    /// The condition is `on < end`, or `on - first < length` for each of some runs of slots.
     pub(super) fn choice(
         &mut self,
         condition: Cursor,
         arms: [Cursor; 2],
         read: impl Fn(&mut Self, Cursor) -> Result<Code>,
     ) -> Result<Code> {
-        let digits = self.text(condition).split(|byte| !byte.is_ascii_digit());
-        let numbers: Vec<u32> = digits.filter_map(|digits| digits.to_str().ok()?.parse().ok()).collect();
-        let run = |numbers: &[u32]| -> Range<u32> {
-            if let &[first, length] = numbers { first..first + length } else { 0..numbers[0] }
-        };
         let arms = Box::new([read(self, arms[0])?, read(self, arms[1])?]);
-        Ok(Code::Choice(numbers.chunks(2).map(run).collect(), arms))
+        Ok(Code::Choice(self.slots(condition), arms))
     }
 }
 

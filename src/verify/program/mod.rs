@@ -1,6 +1,14 @@
 //! The outlines of a program's units, linked: which function each call can reach.
 
-use crate::syntax::outline::{Call, Code, Function, Outline, Routine};
+mod exceptions;
+mod pointers;
+
+pub use exceptions::{ANY_EXCEPTION, Kind, Match};
+pub use pointers::Pointers;
+
+use super::names::is_entry;
+use crate::syntax::outline::{Call, Code, Function, Outline, Role, Routine};
+use exceptions::Exceptions;
 use fixedbitset::FixedBitSet;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -9,45 +17,6 @@ use std::sync::Arc;
 const EXITS: [&str; 8] = ["exit", "_exit", "_Exit", "quick_exit", "err", "errx", "verr", "verrx"];
 const JUMPS: [&str; 4] = ["longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"];
 const LANDINGS: [&str; 4] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"];
-/// These are done with a function that they are given when they return.
-const CALL_AT_ONCE: [&str; 17] = [
-    "qsort",
-    "qsort_r",
-    "bsearch",
-    "lfind",
-    "lsearch",
-    "tsearch",
-    "tfind",
-    "tdelete",
-    "twalk",
-    "tdestroy",
-    "ftw",
-    "nftw",
-    "scandir",
-    "glob",
-    "pthread_once",
-    "call_once",
-    "pthread_create",
-];
-/// These call a function that they are given only after the run, or for a signal, or not at all.
-const NEVER_CALL: [&str; 16] = [
-    "atexit",
-    "at_quick_exit",
-    "on_exit",
-    "signal",
-    "sigaction",
-    "sigemptyset",
-    "free",
-    "realloc",
-    "memset",
-    "memcpy",
-    "memmove",
-    "memcmp",
-    "printf",
-    "fprintf",
-    "fwrite",
-    "fread",
-];
 
 /// A checker's model of the C library calls these, also where the program has its own.
 const CALLED_BY_LIBRARIES: [&str; 10] =
@@ -71,24 +40,20 @@ pub struct Program {
     pub units: Vec<Arc<Outline>>,
     /// Whether it looks up functions by their names.
     pub loads_code: bool,
+    /// Whether any unit is of C++.
+    pub is_cpp: bool,
+    pub exceptions: Exceptions,
+    /// By the symbol of a virtual function.
+    overrides: HashMap<String, Vec<FunctionId>>,
     /// Each function's unit, and its position there.
     places: Vec<(usize, usize)>,
     callees: Vec<Vec<Callee>>,
     /// For each slot of a schemata, the functions that it changes.
     changed: HashMap<u32, Vec<FunctionId>>,
-    /// The functions that take or pass an address under some slot.
+    /// The functions that may add to [`Pointers`] under some slot.
     handling_pointers: Vec<FunctionId>,
     /// For each function.
     labels: Vec<BTreeSet<String>>,
-}
-
-/// Where calls through pointers can lead.
-#[derive(Default, PartialEq)]
-pub struct Pointers {
-    /// Every routine whose address is taken.
-    pub taken: BTreeSet<RoutineId>,
-    /// Those that some library has been given to keep, so that any library call may call them.
-    pub kept: BTreeSet<RoutineId>,
 }
 
 impl Program {
@@ -99,6 +64,9 @@ impl Program {
             units.iter().flat_map(|unit| &unit.routines).any(|it| it.name == "dlsym" || it.name == "dlvsym");
         let mut program = Program {
             loads_code,
+            is_cpp: units.iter().any(|unit| unit.cpp.is_some()),
+            exceptions: Exceptions::default(),
+            overrides: HashMap::new(),
             units,
             places,
             callees: Vec::new(),
@@ -113,11 +81,11 @@ impl Program {
             let routine = program.routine_of(function);
             own.extend((!is_weak(&function)).then_some((routine, function)));
             if !program.routine(routine).is_static {
-                external.entry(program.name(function)).or_insert(function);
+                external.entry(program.routine(routine).symbol.as_str()).or_insert(function);
             }
         }
         let callee = |unit: usize, (number, routine): (usize, &Routine)| {
-            let name = routine.name.as_str();
+            let name = routine.symbol.as_str();
             match own.get(&(unit, number as u32)).or_else(|| external.get(name).filter(|_| !routine.is_static)) {
                 Some(&function) => Callee::Defined(function),
                 None if EXITS.contains(&name) => Callee::Exit,
@@ -128,7 +96,17 @@ impl Program {
         };
         let of_unit =
             |(unit, it): (usize, &Arc<Outline>)| it.routines.iter().enumerate().map(|it| callee(unit, it)).collect();
-        program.callees = program.units.iter().enumerate().map(of_unit).collect();
+        let callees = program.units.iter().enumerate().map(of_unit).collect();
+        let mut overrides: HashMap<String, Vec<FunctionId>> = HashMap::new();
+        for function in program.ids() {
+            let (traits, routine) = (&program.function(function).traits, program.routine(program.routine_of(function)));
+            // Of an inline function that every unit has, one copy will do.
+            if traits.is_on_demand || routine.is_static || external[routine.symbol.as_str()] == function {
+                traits.overrides.iter().for_each(|it| overrides.entry(it.clone()).or_default().push(function));
+            }
+        }
+        (program.callees, program.overrides) = (callees, overrides);
+        program.exceptions = Exceptions::of(&program);
         program.ids().for_each(|function| program.index(function));
         program
     }
@@ -139,8 +117,7 @@ impl Program {
             // Only a host's outermost switch names its slots exactly; the others start at 0.
             Code::Choice(runs, _) => slots.extend(runs.iter().filter(|run| run.start > 0).cloned().flatten()),
             Code::Label(name) => drop(labels.insert(name.clone())),
-            Code::Address(_) | Code::Call(Call { passes_pointer: true, .. }) => handles_pointers = true,
-            _ => {}
+            _ => handles_pointers |= self.moves_pointers(self.unit_of(function), code),
         });
         slots.into_iter().for_each(|slot| self.changed.entry(slot).or_default().push(function));
         self.handling_pointers.extend(handles_pointers.then_some(function));
@@ -180,9 +157,23 @@ impl Program {
         &self.routine(self.routine_of(function)).name
     }
 
-    /// Static functions of several files may share a name.
+    pub fn role(&self, function: FunctionId) -> Role {
+        self.function(function).traits.role
+    }
+
+    pub fn defined(&self, routine: RoutineId) -> Option<FunctionId> {
+        if let Callee::Defined(function) = self.callee(routine) { Some(function) } else { None }
+    }
+
+    /// Static functions of several files may share a name, and so do overloads and instances.
     pub fn named(&self, name: &str) -> Vec<FunctionId> {
-        self.ids().filter(|&function| self.name(function) == name).collect()
+        self.ids().filter(|&function| self.role(function).is_written() && is_entry(name, self.name(function))).collect()
+    }
+
+    /// The functions that a run from this one begins with: in C++, what comes before `main`.
+    pub fn before(&self, function: FunctionId) -> Vec<FunctionId> {
+        let runs_first = |&it: &FunctionId| self.role(it) == Role::Start || self.function(it).runs_unasked;
+        if self.is_cpp && self.name(function) == "main" { self.ids().filter(runs_first).collect() } else { Vec::new() }
     }
 
     pub fn changed_by(&self, slot: u32) -> &[FunctionId] {
@@ -190,15 +181,14 @@ impl Program {
     }
 
     /// Whether no property could tell the two apart.
-    pub fn has_code_of(&self, other: &Program) -> bool {
-        let is_alike = |(one, other): (&Arc<Outline>, &Arc<Outline>)| {
+    pub fn has_code_of<'a>(&'a self, other: &'a Program) -> bool {
+        let functions = |unit: &'a Outline| unit.functions.iter().map(|it| (it.routine, &it.code, &it.traits));
+        let exceptions = |unit: &'a Outline| unit.cpp.as_ref().map(|it| (&it.exceptions, it.keeps_exceptions));
+        let rest = |unit: &'a Outline| (&unit.events, &unit.routines, &unit.stored, &unit.complaint, &unit.hidden_call);
+        let is_alike = |(one, other): (&'a Arc<Outline>, &'a Arc<Outline>)| {
             Arc::ptr_eq(one, other)
-                || (&one.events, &one.stored, &one.complaint) == (&other.events, &other.stored, &other.complaint)
-                    && one
-                        .functions
-                        .iter()
-                        .map(|it| (it.routine, &it.code))
-                        .eq(other.functions.iter().map(|it| (it.routine, &it.code)))
+                || (rest(one), exceptions(one)) == (rest(other), exceptions(other))
+                    && functions(one).eq(functions(other))
         };
         self.units.iter().zip(&other.units).all(is_alike)
     }
@@ -213,48 +203,9 @@ impl Program {
         self.complaint().or_else(|| self.units.iter().find_map(|unit| unit.hidden_call.as_ref()))
     }
 
-    /// Whether [`Program::pointers`] may differ from the original's.
-    pub fn may_move_pointers(&self, slot: u32) -> bool {
-        self.changed_by(slot).iter().any(|function| self.handling_pointers.binary_search(function).is_ok())
-    }
-
-    /// While a slot is on; or without one, under any.
-    pub fn pointers(&self, slot: Option<u32>) -> Pointers {
-        let mut pointers = Pointers { taken: self.stored().collect(), kept: BTreeSet::new() };
-        let mut keeps_any = false;
-        for &function in &self.handling_pointers {
-            let unit = self.unit_of(function);
-            self.function(function).code.visit(slot, &mut |code| match code {
-                Code::Address(routine) => drop(pointers.taken.insert((unit, *routine))),
-                Code::Call(call) if call.routine.is_some_and(|it| self.keeps_callbacks((unit, it))) => {
-                    pointers.kept.extend(call.passes.iter().map(|&routine| (unit, routine)));
-                    keeps_any |= call.passes_pointer;
-                }
-                _ => {}
-            });
-        }
-        if keeps_any {
-            pointers.kept = pointers.taken.clone();
-        }
-        pointers
-    }
-
-    /// The routines that a library function may call before it returns, as it is called in `unit`.
-    pub fn callbacks(&self, library: RoutineId, unit: usize, call: &Call, pointers: &Pointers) -> Vec<RoutineId> {
-        let mut callbacks: Vec<RoutineId> = pointers.kept.iter().copied().collect();
-        if (call.passes_pointer || !call.passes.is_empty())
-            && !NEVER_CALL.contains(&self.routine(library).name.as_str())
-        {
-            callbacks.extend(call.passes.iter().map(|&routine| (unit, routine)));
-            callbacks.extend(pointers.taken.iter().filter(|_| call.passes_pointer));
-        }
-        callbacks
-    }
-
     /// The names of the functions that can run with `entry`, whatever their conditions say.
     pub fn reachable_names(&self, entry: &str) -> BTreeSet<&str> {
-        let defined =
-            |routine| if let Callee::Defined(function) = self.callee(routine) { Some(function) } else { None };
+        let defined = |routine| self.defined(routine);
         let mut ahead: Vec<FunctionId> = self.stored().filter_map(defined).chain(self.named(entry)).collect();
         ahead.extend(
             self.ids().filter(|&it| self.function(it).runs_unasked || CALLED_BY_LIBRARIES.contains(&self.name(it))),
@@ -274,10 +225,5 @@ impl Program {
 
     fn stored(&self) -> impl Iterator<Item = RoutineId> {
         self.units.iter().enumerate().flat_map(|(unit, it)| it.stored.iter().map(move |&routine| (unit, routine)))
-    }
-
-    fn keeps_callbacks(&self, routine: RoutineId) -> bool {
-        let name = self.routine(routine).name.as_str();
-        self.callee(routine) == Callee::Library && !CALL_AT_ONCE.contains(&name) && !NEVER_CALL.contains(&name)
     }
 }

@@ -1,6 +1,10 @@
-//! Adds calls to preprocessed C that report its events as they happen. `hooks.h` declares them.
+//! Adds calls to preprocessed C that report its events as they happen. `hooks.h` declares them. `cpp.rs` is for C++.
 //!
 //! It only inserts text, and leaves the order of evaluation to the compiler.
+
+mod cpp;
+
+pub use cpp::CPP_HOOKS;
 
 use super::program::{Callee, FunctionId, Program, RoutineId};
 use crate::compile::{Wrap, render};
@@ -10,12 +14,14 @@ use crate::syntax::outline::{Event, Hook};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 
-pub const HOOKS: &str = include_str!("hooks.h");
+pub const HOOKS: &str = include_str!("../hooks.h");
 
 /// A number for each event of a whole program.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Numbering {
     pub events: Vec<Event>,
+    /// Whether a run from `main` takes in the initialisation of global variables.
+    pub starts_early: bool,
 }
 
 /// How a temporary gets its type.
@@ -46,17 +52,23 @@ impl Numbering {
     pub fn of(programs: [&Program; 2]) -> Numbering {
         let mut seen = std::collections::HashSet::new();
         let all = programs.into_iter().flat_map(|program| &program.units).flat_map(|unit| &unit.events);
-        Numbering { events: all.filter(|event| seen.insert(*event)).cloned().collect() }
+        Numbering {
+            events: all.filter(|event| seen.insert(*event)).cloned().collect(),
+            starts_early: programs[1].is_cpp,
+        }
     }
 
     /// Each function's name and number.
     pub fn functions(&self) -> impl Iterator<Item = (&str, u32)> {
-        let named = self.events.iter().zip(0..);
-        named.filter_map(|(event, number)| if let Event::Call(name) = event { Some((&name[..], number)) } else { None })
+        (0..self.events.len() as u32).filter_map(|number| Some((self.function_name(number.into())?, number)))
     }
 
     pub fn function_name(&self, number: i64) -> Option<&str> {
-        if let Event::Call(name) = self.events.get(usize::try_from(number).ok()?)? { Some(name) } else { None }
+        if let Event::Call(names) = self.events.get(usize::try_from(number).ok()?)? {
+            Some(names.first()?)
+        } else {
+            None
+        }
     }
 }
 
@@ -71,8 +83,12 @@ pub fn weave(
     let number = |routine: RoutineId| numbers[&program.units[routine.0].events[program.routine(routine).call as usize]];
     let can_be_named =
         |it: &RoutineId| !matches!(program.callee(*it), Callee::Defined(_)) && program.routine(*it).is_at_top;
-    let pointed_at = program.pointers(None).taken.into_iter().filter(can_be_named).map(|it| (number(it), it)).collect();
+    let pointed_at =
+        program.pointers(None, &[]).taken.into_iter().filter(can_be_named).map(|it| (number(it), it)).collect();
     let weave_unit = |unit: usize| {
+        if let Some(cpp) = &program.units[unit].cpp {
+            return cpp::weave(program, unit, &cpp.taps, &numbers);
+        }
         let mut weaver = Weaver {
             program,
             unit,
