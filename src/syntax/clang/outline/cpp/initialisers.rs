@@ -190,7 +190,9 @@ impl<'a> Reader<'a> {
         }
         // Its lines are the program's even if nothing calls it.
         if let Some(closure) = ty.class().filter(|_| self.frame.author == Author::Project) {
-            self.functions_for(closure, "operator()").into_iter().for_each(|it| drop(self.routine(it, Part::Named)));
+            for function in self.functions_for(closure, "operator()") {
+                self.routine(function, Part::Named);
+            }
         }
         self.made(cursor, in_turn(steps))
     }
@@ -205,7 +207,9 @@ impl<'a> Reader<'a> {
         let is_given = |what: &str| others.iter().any(|&it| Ty::of(it).spelling().ends_with(what));
         let (is_in_place, may_fail) = (is_given("void *"), is_given("nothrow_t"));
         let operands = Code::unordered(others.iter().map(|&it| self.bound(it)).collect());
-        initialisers.iter().for_each(|&it| drop(self.claim(it, Owner::Object)));
+        for &initialiser in initialisers.iter() {
+            self.claim(initialiser, Owner::Object);
+        }
         let construction = self.in_order(&initialisers);
         if is_in_place && self.text(cursor).starts_with(b"::") {
             return Code::sequence([operands, construction]);
