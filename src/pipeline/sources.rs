@@ -70,7 +70,10 @@ impl<'a> Sources<'a> {
         let parsed: Vec<Parsed> =
             to_parse.par_iter().map(|unit| parse(bench, unit, &mutated)).collect::<Result<_>>()?;
         let unread = unread(&parsed, &mutated);
-        let files = merge(bench, parsed, &mutated);
+        let files = merge(bench, parsed, &mutated, &unread);
+        if let Some((file, diagnostic)) = unread.first().filter(|_| files.is_empty()) {
+            return Err(subject.sources.origin().error(format!("no source can be parsed: {file}: {diagnostic}"), ""));
+        }
         let is_marked =
             |unit: &&Unit| unit.suite.is_some() || !unit.frameworks.is_empty() || support.contains(&unit.path);
         let marked = builder.units.iter().filter(is_marked).map(|unit| bench.real(&unit.path));
@@ -215,7 +218,11 @@ fn parse(bench: &Bench, unit: &Unit, mutated: &[BString]) -> Result<Parsed> {
         );
         toolchain::libclang()?;
         // The other files go on.
-        let gave_up = |error: Error| Parsed { files: Vec::new(), complaints: vec![format!("{}: {error}", unit.path)] };
+        let gave_up = |error: Error| {
+            let (place, error) = (format!("{}: ", unit.path), error.to_string());
+            let complaint = format!("{place}{}", error.strip_prefix(&place).unwrap_or(&error));
+            Parsed { files: Vec::new(), complaints: vec![complaint] }
+        };
         let value = value.unwrap_or_else(gave_up);
         Ok(Made { value, accesses: vec![libclang_access()?], blobs: Vec::new() })
     })
@@ -227,7 +234,7 @@ pub fn libclang_access() -> Result<Access> {
 }
 
 /// One tree for each declaration, although a header is parsed with every unit that includes it.
-fn merge(bench: &Bench, parsed: Vec<Parsed>, mutated: &[BString]) -> Vec<SourceFile> {
+fn merge(bench: &Bench, parsed: Vec<Parsed>, mutated: &[BString], unread: &[(String, String)]) -> Vec<SourceFile> {
     let mut by_path: BTreeMap<BString, SourceFile> = BTreeMap::new();
     for Parsed { files, complaints } in parsed {
         complaints.iter().for_each(|complaint| {
@@ -244,7 +251,8 @@ fn merge(bench: &Bench, parsed: Vec<Parsed>, mutated: &[BString]) -> Vec<SourceF
             }
         }
     }
-    let unused: Vec<&BString> = mutated.iter().filter(|path| !by_path.contains_key(*path)).collect();
+    let is_unused = |path: &&BString| !by_path.contains_key(*path) && unread.iter().all(|(file, _)| path != &file);
+    let unused: Vec<&BString> = mutated.iter().filter(is_unused).collect();
     if !unused.is_empty() {
         bench.warn(format!("nothing includes {}, so there are no mutants in it", some_of(&unused)));
     }

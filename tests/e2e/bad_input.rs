@@ -103,3 +103,13 @@ fn sizes_past_the_limits_are_refused() {
     project.append("grade.c", &format!("int long_sum(int n) {{ return n{}; }}", " + n".repeat(6000)));
     project.mutmake(&["run"]).exits(2).says(&["grade.c", "levels of nesting"]);
 }
+
+#[test]
+fn a_source_that_cannot_be_parsed_is_left_out_and_the_others_go_on() {
+    let project = Project::fixture("grader");
+    project.write("sum.c", format!("int long_sum(int n) {{ return n{}; }}", " + n".repeat(6000)));
+    project.replace("mutmake.toml", "sources = [", "sources = ['sum.c', ");
+    let ran = project.run().says(&["Left out, since it cannot be parsed: sum.c: more than the limit"]);
+    assert!(!ran.stderr.contains("nothing includes"), "{}", ran.stderr);
+    assert!(project.table("mutants.csv").iter().any(|it| it["file"] == "grade.c" && it["status"] == "killed"));
+}

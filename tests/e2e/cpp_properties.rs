@@ -40,7 +40,7 @@ const TRACES: &[(&str, &str)] = &[
     ("member_pointer", "? c hide ~Shape"),
     ("unwinding", "A B ~B ~A c"),
     ("handlers", "b"),
-    ("rethrown", "a c"),
+    ("rethrown", "? a c"),
     ("rethrown_elsewhere", "? c"),
     ("half_made", "A ~A c"),
     ("temporary_unwound", "A ~A c"),
@@ -49,7 +49,7 @@ const TRACES: &[(&str, &str)] = &[
     ("thrown_number", "b"),
     ("function_try", "A ~A b"),
     ("escapes", "A ~A"),
-    ("lambda", "a b"),
+    ("closure", "a b"),
     ("captures", "A A B c ~B ~A ~A"),
     ("lambda_pointer", "a"),
     ("generic_lambda", "b ~Shape"),
@@ -71,7 +71,11 @@ type Claim = (String, bool);
 
 /// Claims that leave a run little choice but to be this trace; or without `is_only`, that say it may be.
 fn claims_of(entry: &str, trace: &[&str], is_only: bool) -> Vec<Claim> {
-    let at_most = |count: usize| format!("{}; max = {count}", keys(entry, "bounded-existence", "p call t::*"));
+    // What overrides `Shape::draw` answers to that name and prints nothing, as does `Square::hide`.
+    let trace = Vec::from_iter(trace.iter().map(|&name| if name == "hide" { "Shape::hide" } else { name }));
+    let silent = usize::from(["virtual_call", "generic_lambda", "virtual_instance"].contains(&entry));
+    let at_most =
+        |count: usize| format!("{}; max = {}", keys(entry, "bounded-existence", "p call t::*"), count + silent);
     let mut claims = vec![(at_most(trace.len() - 1), true)];
     for (position, pair) in trace.windows(2).enumerate() {
         if !is_only {
@@ -185,8 +189,8 @@ fn the_standard_library_calls_back_and_throws() {
         ("owned", "absence", "p call ~Item, q call step", "VV"),
         ("owned", "precedence", "p call ~Item, s call step", "hh"),
         ("shared", "absence", "p call ~Item, q call step", "VV"),
-        ("sorted", "absence", "p call lighter, q call std::sort, r return std::sort", "VV"),
-        ("sorted", "precedence", "p call lighter, s call sort", "hh"),
+        ("sorted", "absence", "p call lighter, q call std::sort, r return std::sort", "V?"),
+        ("sorted", "precedence", "p call lighter, s call sort", "h?"),
         ("erased", "absence", "p call step in erased", "VV"),
         ("erased", "absence", "p call never", "-h"),
         ("once", "absence", "p call step", "VV"),

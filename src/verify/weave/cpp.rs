@@ -36,7 +36,11 @@ impl Weaver<'_> {
                     false => format!("__mutmake_visit __mutmake_own({}, {is_noexcept})", self.number(event)),
                 };
                 let counters = self.counters.remove(&span.start).unwrap_or_default();
-                self.wraps.push(Wrap::around(span, format!("{{ {counters}{enter}; "), " }"));
+                // gcc builds a named result in place only if it is declared in the outermost block.
+                self.wraps.push(match self.program.units[self.unit].text[span.range()].starts_with(b"{") {
+                    true => Wrap::at(span.start + 1, &format!("{counters}{enter}; ")),
+                    false => Wrap::around(span, format!("{{ {counters}{enter}; "), " }"),
+                });
             }
             Tap::Statement { at, is_declaration: true, event } => {
                 self.wraps.push(Wrap::at(at, &format!("{}; ", self.report(event))))
