@@ -167,13 +167,16 @@ fn registered_cases<'t>(files: &[File<'t>]) -> Registered<'t> {
     for file in tests() {
         let (mut before, mut at) = (blake3::Hasher::new(), 0);
         while let Some(word) = file.words.get(at) {
-            // Other cases' functions come and go, so only the way from the start of the statement's function counts.
-            if file.bodies.iter().any(|body| body.block.start == at || body.block.end == at) {
+            // Other cases' functions come and go, so only the way from the head of the statement's function counts.
+            if let Some(body) = file.bodies.iter().find(|body| body.block.start == at) {
+                before.reset();
+                file.words[body.head.clone()].iter().for_each(|word| word.add_to(&mut before));
+            } else if file.bodies.iter().any(|body| body.block.end == at) {
                 before.reset();
             }
-            match file.registration(at).filter(|it| defined.contains(file.words[it.start + 2].text)) {
+            match file.registration(at).filter(|it| defined.contains(file.case_named_at(it.start))) {
                 Some(call) => {
-                    let own = registered.entry(file.words[call.start + 2].text).or_default();
+                    let own = registered.entry(file.case_named_at(call.start)).or_default();
                     own.update(file.path).update(before.finalize().as_bytes());
                     file.arguments(call.clone()).for_each(|word| word.add_to(own));
                     at = call.end;
@@ -191,9 +194,15 @@ fn registered_cases<'t>(files: &[File<'t>]) -> Registered<'t> {
 }
 
 impl<'t> File<'t> {
-    /// The word before the first parenthesis of a head.
+    /// The word before the first parenthesis of a head, or the second in `TEST(group, name)`.
     fn name(&self, body: &Body) -> Option<&'t [u8]> {
-        self.words[body.head.clone()].windows(2).find(|pair| pair[1].text == b"(").map(|pair| pair[0].text)
+        let name = body.head.clone().find(|&it| it + 1 < body.head.end && self.words[it + 1].text == b"(")?;
+        Some(self.text(if self.text(name) == b"TEST" && self.text(name + 3) == b"," { name + 4 } else { name }))
+    }
+
+    /// By the registration that starts here. Unity's fixtures name a group first.
+    fn case_named_at(&self, at: usize) -> &'t [u8] {
+        self.text(at + if self.text(at) == b"RUN_TEST_CASE" { 4 } else { 2 })
     }
 
     fn text(&self, at: usize) -> &'t [u8] {
@@ -217,7 +226,11 @@ impl<'t> File<'t> {
 
     /// Without the line number that Unity's generated runners pass.
     fn arguments(&self, call: Range<usize>) -> impl Iterator<Item = &Word<'t>> {
-        self.words[call].iter().take_while(|word| word.text != b")").filter(|word| !word.text[0].is_ascii_digit())
+        let end = (call.start..call.end).find(|&it| self.text(it) == b")").unwrap_or(call.end);
+        let has_line = !self.text(call.start).starts_with(b"cmocka")
+            && self.text(end - 2) == b","
+            && self.text(end - 1).iter().all(u8::is_ascii_digit);
+        self.words[call.start..end - usize::from(has_line)].iter()
     }
 
     /// A declaration such as `static void f(void **state);` of a case's function that starts here.
@@ -283,7 +296,7 @@ impl<'t> File<'t> {
     /// Without what only names cases.
     fn add(&self, Range { start: mut at, end }: Range<usize>, registered: &Registered, hasher: &mut blake3::Hasher) {
         while at < end {
-            let call = || self.registration(at).filter(|it| registered.contains_key(self.words[it.start + 2].text));
+            let call = || self.registration(at).filter(|it| registered.contains_key(self.case_named_at(it.start)));
             match self.is_test.then(|| call().or_else(|| self.prototype(at, registered))).flatten() {
                 Some(skipped) => at = skipped.end,
                 None => {

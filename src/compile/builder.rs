@@ -212,12 +212,9 @@ impl<'a> Builder<'a> {
         Ok(Made { value, accesses: Vec::from_iter(accesses), blobs: blobs.transpose()?.unwrap_or_default() })
     }
 
-    /// Names the optimised code of the units that include `file`, with or without a change to it.
-    pub fn optimised_code(&self, name: &str, file: &BString, variant: Variant) -> Result<Option<Digest>> {
-        let variant = Variant { flavour: Flavour::Optimised, ..variant };
-        let units = self.units.iter().filter(|unit| unit.project_files.contains(file));
-        let objects: Vec<Build> = units.map(|unit| self.object(name, unit, &variant)).collect::<Result<_>>()?;
-        Ok(objects.into_iter().collect::<Result<Vec<Digest>, String>>().ok().map(|objects| Digest::of(&objects)))
+    /// Names a unit's optimised code, with or without a change. Nothing if it does not compile.
+    pub fn optimised_code(&self, name: &str, unit: &Unit, variant: Variant) -> Result<Option<Digest>> {
+        Ok(self.object(name, unit, &Variant { flavour: Flavour::Optimised, ..variant })?.ok())
     }
 
     fn code(&self, unit: &Unit, flavour: Flavour) -> Digest {

@@ -1,6 +1,6 @@
 //! A C source of which the compiler makes code for one function alone, which is several times quicker.
 //!
-//! The functions that it can reach stay, to be inlined and to be reasoned about, but as if they were defined elsewhere.
+//! The functions nearest to it stay, to be inlined and to be reasoned about, but as if they were defined elsewhere.
 //! The others are only declared, so that an edit to one of them leaves the excerpt as it was. Whatever keeps state is
 //! made to look shared, or the compiler would drop a write that only those functions read.
 
@@ -9,13 +9,16 @@ use crate::model::{Edit, Span, apply_edits};
 use crate::mutate::line_breaks;
 use crate::syntax::{Head, SourceFile};
 use bstr::ByteSlice;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 const DEFINED_ELSEWHERE: &str = "extern __inline__ __attribute__((__gnu_inline__)) ";
 
+/// gcc inlines every call of such a function, however large the result.
+const MOST_INLINED_TOKENS: usize = 2_000;
+
 /// The file, perhaps with an edit inside that function.
 pub fn excerpt(file: &SourceFile, function: &str, edit: Option<&Edit>) -> Variant {
-    let reached = reached_from(file, function);
+    let reached = near(file, function);
     let kept = || file.keepers_of_state.iter().map(String::as_str).chain([function]);
     let is_removed =
         |name: &str| file.heads.iter().any(|it| it.name == name && it.body.is_some()) && !reached.contains(name);
@@ -49,14 +52,30 @@ pub(super) fn cutting(file: &SourceFile, span: Span, text: &str) -> Edit {
     Edit { span, text: [text.as_bytes(), &breaks].concat().into() }
 }
 
-/// Itself among them.
-fn reached_from<'f>(file: &'f SourceFile, function: &'f str) -> BTreeSet<&'f str> {
-    let (mut reached, mut ahead) = (BTreeSet::new(), vec![function]);
-    while let Some(name) = ahead.pop() {
-        if reached.insert(name) {
-            let heads = file.heads.iter().filter(|head| head.name == name);
-            ahead.extend(heads.flat_map(|head| &head.callees).map(String::as_str));
+/// Itself, and as many of the functions that it reaches as can be inlined quickly, the nearest first.
+fn near<'f>(file: &'f SourceFile, function: &'f str) -> BTreeSet<&'f str> {
+    let definitions = BTreeMap::from_iter(file.heads.iter().filter(|it| it.is_definition).map(|it| (&*it.name, it)));
+    let (mut kept, mut seen, mut ahead) = (BTreeMap::new(), BTreeSet::new(), VecDeque::from([function]));
+    while let Some(name) = ahead.pop_front() {
+        let Some(&head) = definitions.get(name).filter(|_| seen.insert(name)) else { continue };
+        kept.insert(name, head);
+        if inline(&kept, &mut vec![function], MOST_INLINED_TOKENS).is_some() {
+            ahead.extend(head.callees.iter().map(String::as_str));
+        } else {
+            kept.remove(name);
         }
     }
-    reached
+    kept.into_keys().chain([function]).collect()
+}
+
+/// What is left of a number of tokens once the calls in the last of these functions are inlined.
+fn inline<'f>(kept: &BTreeMap<&'f str, &'f Head>, callers: &mut Vec<&'f str>, mut left: usize) -> Option<usize> {
+    for callee in kept[callers.last()?].callees.iter().filter_map(|name| kept.get(name.as_str())) {
+        if !callers.contains(&callee.name.as_str()) {
+            callers.push(&callee.name);
+            left = inline(kept, callers, left.checked_sub(callee.tokens)?)?;
+            callers.pop();
+        }
+    }
+    Some(left)
 }

@@ -12,7 +12,7 @@ pub fn admitted(site: Site, change: Change, entities: &Entities) -> Option<Chang
     let keeps_overloads = (!change.alters_type || takes_any_number(site)) && !makes_a_null_pointer(site, &change);
     let is_admitted = keeps_overloads && keeps_from_narrowing(site, &change) && meets_demands(site, &change, entities);
     let rebinds = matches!(change.operator, Operator::Lcr | Operator::Uod | Operator::Inc) && site.used_as.is_const;
-    is_admitted.then(|| Change { retypes: change.retypes || rebinds, ..change })
+    is_admitted.then_some(Change { retypes: change.retypes || rebinds, ..change })
 }
 
 /// The node, and those above it whose value it is.

@@ -88,7 +88,7 @@ impl Bench<'_> {
             let shown = shown.unwrap_or_else(|| shown_program(program, &inputs.snapshot));
             let name = |case: &String| if namesakes[case] > 1 { format!("{shown}/{case}") } else { case.clone() };
             match listed {
-                Ok((runner, cases)) => tests.extend(cases.iter().map(|case| runner.test(&name(case), case))),
+                Ok((runner, cases)) => tests.extend(cases.iter().map(|case| runner.test(&name(case), case, cases))),
                 Err(why) => silent.push(why),
             }
         }

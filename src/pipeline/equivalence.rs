@@ -24,9 +24,7 @@ pub enum Code {
 enum Extent {
     /// By the positions of its file and its declaration.
     Function(usize, usize),
-    /// All the units that include a C file.
-    File(usize),
-    /// One C++ unit, by its position.
+    /// By its position.
     Unit(usize),
 }
 
@@ -56,7 +54,7 @@ pub fn compare_code(
     // Where an excerpt does not compile, whole files stand in.
     let extents_of = |&row: &usize| {
         let function = comparison.function_of(&rows[row]).filter(|it| originals[it].is_some());
-        (row, function.map_or_else(|| comparison.files_of(&rows[row]), |function| vec![function]))
+        (row, function.map_or_else(|| comparison.units_of(&rows[row]), |function| vec![function]))
     };
     let extents = Vec::from_iter(alive.keys().map(extents_of));
     originals.extend(compile(
@@ -109,11 +107,8 @@ impl Comparison<'_> {
         (self.by_function && stands_alone).then_some(Extent::Function(row.file, row.tree))
     }
 
-    fn files_of(&self, row: &Row) -> Vec<Extent> {
+    fn units_of(&self, row: &Row) -> Vec<Extent> {
         let Sources { files, builder, .. } = self.sources;
-        if !files[row.file].declarations[row.tree].is_cpp() {
-            return vec![Extent::File(row.file)];
-        }
         let is_changed = |unit: &Unit| row.edits().any(|(file, _)| unit.project_files.contains(&files[file].path));
         let mut units = Vec::from_iter((0..builder.units.len()).filter(|&unit| is_changed(&builder.units[unit])));
         units.sort_by_key(|&unit| self.cost_of(&builder.units[unit]));
@@ -130,23 +125,19 @@ impl Comparison<'_> {
         let edit = row.map(|row| &catalogue.rows[row].edit);
         let whole = || row.map_or_else(Variant::default, |row| self.instrumenter.plain(row, Flavour::Optimised));
         match extent {
-            Extent::File(file) => builder.optimised_code(stages::EQUIVALENCE, &files[file].path, whole()),
-            Extent::Unit(unit) => self.code_of_unit(&builder.units[unit], whole()),
-            Extent::Function(file, tree) => match &files[file].declarations[tree] {
-                tree if tree.is_cpp() => {
-                    let of_unit = |unit| {
-                        cpp_excerpt(files, unit, (file, tree), edit).map_or(Ok(None), |it| self.code_of_unit(unit, it))
+            Extent::Unit(unit) => builder.optimised_code(stages::EQUIVALENCE, &builder.units[unit], whole()),
+            Extent::Function(file, tree) => {
+                let of_unit = |unit| {
+                    let variant = match &files[file].declarations[tree] {
+                        tree if tree.is_cpp() => cpp_excerpt(files, unit, (file, tree), edit),
+                        tree => Some(excerpt(&files[file], &tree.name, edit)),
                     };
-                    let codes: Option<Vec<Digest>> =
-                        self.witnesses(file).into_iter().map(of_unit).collect::<Result<_>>()?;
-                    Ok(codes.map(|codes| Digest::of(&codes)))
-                }
-                tree => builder.optimised_code(
-                    stages::EQUIVALENCE,
-                    &files[file].path,
-                    excerpt(&files[file], &tree.name, edit),
-                ),
-            },
+                    variant.map_or(Ok(None), |it| builder.optimised_code(stages::EQUIVALENCE, unit, it))
+                };
+                let codes: Option<Vec<Digest>> =
+                    self.witnesses(file).into_iter().map(of_unit).collect::<Result<_>>()?;
+                Ok(codes.map(|codes| Digest::of(&codes)))
+            }
         }
     }
 
@@ -158,11 +149,5 @@ impl Comparison<'_> {
         let mut seen = BTreeSet::new();
         units.retain(|unit| seen.insert(unit.views.get(path)));
         units
-    }
-
-    fn code_of_unit(&self, unit: &Unit, variant: Variant) -> Result<Option<Digest>> {
-        let alone = self.sources.builder.checking(|other| std::ptr::eq(other, unit));
-        let any_file = unit.project_files.first().unwrap_or(&unit.path);
-        alone.optimised_code(stages::EQUIVALENCE, any_file, variant)
     }
 }

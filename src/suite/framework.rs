@@ -6,6 +6,7 @@ use crate::sandbox::Launch;
 use crate::store::Inputs;
 use crate::text;
 use bstr::BString;
+use regex::Regex;
 use std::collections::HashSet;
 
 /// `compile/runtime/cases.h` has the other side of these two.
@@ -68,19 +69,58 @@ impl<'a> Runner<'a> {
 
     /// They run in the program's own order.
     pub fn running(&self, cases: &[&str]) -> Launch {
-        let escaped = |special: &str| {
+        self.running_without(cases, &[])
+    }
+
+    /// `listed` are all of the program's cases.
+    pub fn test(&self, name: &str, case: &str, listed: &[String]) -> Test {
+        let mut others = Vec::new();
+        if let Some(filter) = self.wildcards(case) {
+            let spares_it = |other: &&str| self.wildcards(other).is_none_or(|it| !it.is_match(case));
+            others.extend(listed.iter().map(String::as_str).filter(|it| filter.is_match(it)).filter(spares_it));
+        }
+        let test = Test::new(self.suite, name, &name, self.running_without(&[case], &others), Oracle::ExitsZero);
+        Test { program: Some(self.base.executable.clone()), case: Some(case.to_owned()), ..test }
+    }
+
+    /// All that a name picks, if the framework finds wildcards in it. Neither has a way to escape them.
+    fn wildcards(&self, name: &str) -> Option<Regex> {
+        let pattern = match self.framework {
+            Framework::Doctest if name.contains(['*', '?']) => {
+                regex::escape(name).replace(r"\*", ".*").replace(r"\?", ".")
+            }
+            Framework::Catch2 if name.starts_with('*') || name.ends_with('*') => {
+                let any = |is_wild| if is_wild { ".*" } else { "" };
+                let middle = name.strip_prefix('*').unwrap_or(name);
+                let middle = regex::escape(middle.strip_suffix('*').unwrap_or(middle));
+                format!("(?i){}{middle}{}", any(name.starts_with('*')), any(name.ends_with('*')))
+            }
+            _ => return None,
+        };
+        Regex::new(&format!("^{pattern}$")).ok()
+    }
+
+    fn running_without(&self, cases: &[&str], others: &[&str]) -> Launch {
+        let escaped = |names: &[&str], special: &str, separator: &str| {
             let escape = |c: char| special.contains(c).then_some('\\').into_iter().chain([c]);
-            Vec::from_iter(cases.iter().map(|name| String::from_iter(name.chars().flat_map(escape)))).join(",")
+            Vec::from_iter(names.iter().map(|name| String::from_iter(name.chars().flat_map(escape)))).join(separator)
         };
         match self.framework {
             Framework::Gtest => self.with(&[&format!("--gtest_filter={}", cases.join(":"))]),
             Framework::Catch2 => {
                 // The backslash keeps a leading `-` from being taken for an option.
-                let names = escaped("\\,[]~\"-");
+                let special = "\\,[]~\"-";
+                let names = match others {
+                    [] => escaped(cases, special, ","),
+                    _ => format!("\"{}\"", escaped(&[cases, others].concat(), special, "\"~\"")),
+                };
                 self.with(&[&names, "--rng-seed", "1"])
             }
             Framework::Doctest => {
-                self.with(&[&format!("--test-case={}", escaped("\\,")), "--case-sensitive", "--no-breaks"])
+                let wanted = format!("--test-case={}", escaped(cases, "\\,", ","));
+                let unwanted = format!("--test-case-exclude={}", escaped(others, "\\,", ","));
+                let args = [&wanted, "--case-sensitive", "--no-breaks", &unwanted];
+                self.with(&args[..args.len() - usize::from(others.is_empty())])
             }
             _ => {
                 let mut launch = self.base.clone();
@@ -89,11 +129,6 @@ impl<'a> Runner<'a> {
                 launch
             }
         }
-    }
-
-    pub fn test(&self, name: &str, case: &str) -> Test {
-        let test = Test::new(self.suite, name, &name, self.running(&[case]), Oracle::ExitsZero);
-        Test { program: Some(self.base.executable.clone()), case: Some(case.to_owned()), ..test }
     }
 
     fn with(&self, args: &[&str]) -> Launch {

@@ -61,7 +61,7 @@ impl<'a> Flow<'a> {
             Kind::If => {
                 inner.iter().fold(inner.len() < 2 && after, |any, &branch| self.visit(branch, after, jumps) || any)
             }
-            Kind::Try => inner.iter().fold(false, |any, &part| self.visit(part, after, jumps) || any),
+            Kind::Try => inner.iter().fold(false, |any, &part| any | self.visit(part, after, jumps)),
             Kind::While | Kind::For | Kind::DoWhile | Kind::RangeFor => {
                 let endless = match tree.child_in(id, Role::Condition) {
                     Some(condition) => tree[condition].value.is_some_and(|value| !value.is_zero()),

@@ -36,8 +36,9 @@ pub struct Head {
     pub linkage: Vec<Span>,
     /// What makes it a definition, and the text that leaves a declaration in its place. Nothing if that holds a directive.
     pub body: Option<(Span, String)>,
-    /// The functions that its body names.
-    pub callees: BTreeSet<String>,
+    /// The functions that its body names, each as often as it does.
+    pub callees: Vec<String>,
+    pub tokens: usize,
 }
 
 /// A function, or anything else at the top of a file, a namespace or a class. The first node is its root.

@@ -34,7 +34,8 @@ fn has_the_matrix(project: &Project, names: [&str; 6]) {
     }
 }
 
-const PHRASES: [&str; 6] = ["clamps", "clamps, [not] a\\b", "first ticket", "second ticket", "-adds 2", "-adds 3"];
+/// As a filter, the first would pick the second too.
+const PHRASES: [&str; 6] = ["clamps*", "clamps, [not] a\\b", "first ticket", "second ticket", "-adds 2", "-adds 3"];
 
 #[test]
 fn gtest_with_a_case_edited_and_one_added() {
@@ -69,6 +70,25 @@ fn cmocka_on_both_paths() {
     assert_eq!(project.stable_files(), project.fresh_files(&["--reference"]));
     let id = &project.mutant("value > 9", "value < 9")["id"];
     project.mutmake(&["show", id, "--test", "clamps"]).exits(0).says(&["killed: other exit status"]);
+}
+
+#[test]
+fn a_failure_counts_although_main_drops_it() {
+    let project = with_cmocka();
+    project.replace("with_cmocka.c", "return cmocka_run_group_tests(", "cmocka_run_group_tests(");
+    has_the_matrix(&project, ["clamps", "clamps_not", "first_ticket", "second_ticket", "adds_2", "adds_3"]);
+}
+
+#[test]
+fn a_number_in_a_registration_belongs_to_its_case() {
+    let project = with_cmocka();
+    project.replace("with_cmocka.c", "static int high(void)", "static int rows[] = {3, 12};\nstatic int high(void)");
+    project.replace("with_cmocka.c", "clamp(3), 3", "clamp(*(int *)*state) > 0, 1");
+    project.replace("with_cmocka.c", "cmocka_unit_test(clamps_not)", "cmocka_unit_test_prestate(clamps_not, rows + 0)");
+    let column = project.run().computed() / 5;
+    project.replace("with_cmocka.c", "rows + 0", "rows + 1");
+    assert_eq!(project.run().computed(), column);
+    assert_eq!(project.stable_files(), project.fresh_files(&[]));
 }
 
 #[test]

@@ -182,15 +182,17 @@ fn an_installed_framework_needs_no_build_system() {
 fn without_a_build_system_a_copied_framework_is_built_with_the_tests() {
     let (_, subject) = drafted(&[
         ("src/sign.c", SIGN),
-        ("test/test_sign.c", "#include \"unity.h\"\nint main(void) {}"),
+        ("test/test_sign.c", "#include \"unity_fixture.h\"\nint main(void) {}"),
+        ("test/Unity/extras/unity_fixture.h", ""),
+        ("test/Unity/extras/unity_fixture.c", ""),
         ("test/Unity/src/unity.h", ""),
         ("test/Unity/src/unity.c", "#include \"unity.h\""),
     ]);
     let expected = toml::toml! {
         name = "unity"
         framework = "unity"
-        sources = ["test/test_sign.c", "test/Unity/src/unity.c"]
-        cflags = ["-Itest/Unity/src"]
+        sources = ["test/test_sign.c", "test/Unity/extras/unity_fixture.c", "test/Unity/src/unity.c"]
+        cflags = ["-Itest/Unity/extras", "-Itest/Unity/src"]
     };
     assert_eq!(subject["tests"], vec![expected].into());
 }

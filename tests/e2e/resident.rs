@@ -173,10 +173,10 @@ fn the_functions_that_only_a_mutant_enters_are_recorded_on_either_way_of_running
     let mut project = only_the_mutant_does("static void rare(void) {}", &["rare();", ""], "");
     for (without, runs) in [("", [2, 0]), ("residence", [0, 2])] {
         project.env = vec![("MUTMAKE_WITHOUT", without.to_owned())];
-        project.append("universe", "\n");
         assert_eq!(project.run().runs(), runs);
         let id = &project.mutant("argc > 70", "!(argc > 70)")["id"];
         project.mutmake(&["show", id]).says(&["it enters rare (1 test), misbehave (2 tests)."]);
+        std::fs::remove_dir_all(project.path(".mutmake")).unwrap();
     }
 }
 

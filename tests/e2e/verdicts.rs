@@ -128,6 +128,19 @@ fn equivalence_by_function_keeps_what_the_other_functions_mean() {
 }
 
 #[test]
+fn equivalence_by_function_ends_although_inlining_every_call_would_not() {
+    let level = |n: u32| format!("int f{n}(int x) {{ return f{0}(x) ^ f{0}(x >> 1) ^ f{0}(x >> 2); }}\n", n - 1);
+    let levels = String::from_iter((1..40).map(level));
+    let source = format!(
+        "int f0(int x) {{ return puts(\"\"); }}\n{levels}int top(int x) {{ return f39(x) * 1; }}\nint main(void) {{ return 0; }}"
+    );
+    let project = program(&source, "x\n", "operators = ['AOR']\nequivalence = 'compiler'", "");
+    project.run();
+    let status = |replacement| project.mutant("f39(x) * 1", replacement)["status"].clone();
+    assert_eq!([status("f39(x) / 1"), status("f39(x) + 1")], ["equivalent", "unreached"]);
+}
+
+#[test]
 fn two_operators_that_make_one_text_each_keep_their_mutant() {
     let project = program(
         "int main(int argc, char **argv) { if (argc) return 2; return 3; }",

@@ -6,6 +6,7 @@
 #define MUTMAKE_CASES_H
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 extern char **environ;
@@ -19,6 +20,14 @@ __attribute__((constructor(101))) static void read_wanted_cases(void) {
         if (strncmp(*entry, name, sizeof name - 1) == 0) {
             wanted_cases = *entry + sizeof name - 1;
         }
+    }
+}
+
+/* Many a `main` drops the framework's count of failures. */
+static void fail_if(int failures) {
+    if (failures != 0 && wanted_cases != NULL) {
+        (void)fflush(NULL);
+        _Exit(1);
     }
 }
 

@@ -19,5 +19,7 @@ int __wrap__cmocka_run_group_tests(const char *group, const struct test *tests, 
             wanted[kept++] = tests[index];
         }
     }
-    return kept == 0 ? 0 : __real__cmocka_run_group_tests(group, wanted, kept, setup, teardown);
+    int failures = kept == 0 ? 0 : __real__cmocka_run_group_tests(group, wanted, kept, setup, teardown);
+    fail_if(failures);
+    return failures;
 }

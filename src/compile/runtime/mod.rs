@@ -39,7 +39,7 @@ pub fn picker(framework: Framework) -> Option<(Runtime<'static>, &'static str)> 
         Framework::Cmocka => Some((files!("cmocka.c", "cases.h"), "-Wl,--wrap=_cmocka_run_group_tests")),
         Framework::Unity => Some((
             files!("unity.c", "cases.h"),
-            "-Wl,--wrap=UnityDefaultTestRun,--wrap=UnityTestRunner,--wrap=setUp,--wrap=tearDown",
+            "-Wl,--wrap=UnityBegin,--wrap=UnityDefaultTestRun,--wrap=UnityTestRunner,--wrap=setUp,--wrap=tearDown",
         )),
         _ => None,
     }

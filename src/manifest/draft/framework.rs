@@ -22,12 +22,13 @@ pub fn asks_for_main(text: &str) -> bool {
     ["CATCH_CONFIG_MAIN", "DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN"].iter().any(|it| text.contains(it))
 }
 
-/// The file that must be compiled with its tests, if the project has a copy.
-pub fn implementation(framework: Framework) -> Option<&'static str> {
-    match framework {
-        Framework::Unity => Some("unity.c"),
-        Framework::Catch2 => Some("catch_amalgamated.cpp"),
-        _ => None,
+/// The files that must be compiled with tests that include this header, if the project has a copy.
+pub fn implementation(header: &str) -> &'static [&'static str] {
+    match header.rsplit('/').next() {
+        Some("unity.h") => &["unity.c"],
+        Some("unity_fixture.h") => &["unity.c", "unity_fixture.c", "unity_memory.c"],
+        Some("catch_amalgamated.hpp") => &["catch_amalgamated.cpp"],
+        _ => &[],
     }
 }
 

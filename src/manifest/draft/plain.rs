@@ -63,10 +63,13 @@ fn framework_suite(project: &Project, framework: Framework) -> Table {
     let everything = entries(project.folder, DEPTH, |_| true);
     let copy_of = |end: &str| everything.iter().find(|path| Path::new(path).ends_with(end));
     let included = project.sources.iter().flat_map(|it| includes(&it.text));
-    let folders = included
-        .filter(|header| Framework::owning(header.as_bytes()) == Some(framework))
-        .filter_map(|header| Some(include_flag(copy_of(header)?.strip_suffix(header)?.trim_end_matches('/'))));
-    let implementation = framework::implementation(framework).and_then(copy_of).map(|path| literal(path));
+    let headers = Vec::from_iter(included.filter(|header| Framework::owning(header.as_bytes()) == Some(framework)));
+    let copies = headers.iter().flat_map(|header| framework::implementation(header)).filter_map(|name| copy_of(name));
+    let copies = BTreeSet::from_iter(copies);
+    let folders =
+        headers.iter().filter_map(|header| Some(copy_of(header)?.strip_suffix(header)?.trim_end_matches('/')));
+    let folders = folders.chain(copies.iter().filter_map(|path| Some(path.rsplit_once('/')?.0))).map(include_flag);
+    let implementation = copies.iter().map(|path| literal(path));
     let lists = [
         ("sources", project.globs(tests.iter().copied()).into_iter().chain(implementation).collect()),
         ("cflags", Vec::from_iter(BTreeSet::from_iter(folders))),

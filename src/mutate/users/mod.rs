@@ -48,8 +48,7 @@ impl<'a> Patterns<'a> {
 fn can_replace(site: Site) -> bool {
     let tree = site.tree;
     let is_plain_statement = || {
-        !matches!(site.kind, Kind::Declarations | Kind::Catch)
-            && !(site.kind == Kind::Block && site.written)
+        !(matches!(site.kind, Kind::Declarations | Kind::Catch) || site.kind == Kind::Block && site.written)
             && tree.body() != Some(site.id)
             && tree.subtree(site.id).all(|id| !tree[id].kind.is_jump_target())
     };

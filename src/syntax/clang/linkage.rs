@@ -8,7 +8,6 @@ use crate::syntax::lex;
 use crate::syntax::tree::Head;
 use bstr::ByteSlice;
 use clang_sys::*;
-use std::collections::BTreeSet;
 
 const LINKAGE_WORDS: [&[u8]; 5] = [b"static", b"extern", b"inline", b"__inline", b"__inline__"];
 
@@ -47,6 +46,7 @@ pub fn heads(own: &[Cursor], file: File, layout: &Layout, text: &[u8], has_weak_
             linkage,
             body,
             callees: block.map(functions_named_in).unwrap_or_default(),
+            tokens: tokens.len(),
         })
     };
     own.iter().filter(|it| it.kind() == CXCursor_FunctionDecl).filter_map(head).collect()
@@ -60,8 +60,8 @@ fn removable_body(layout: &Layout, name: Span, block: Span) -> Option<(Span, Str
     (is_written && !layout.directives.iter().any(|it| it.overlaps(span))).then(|| (span, text.into()))
 }
 
-fn functions_named_in(block: Cursor) -> BTreeSet<String> {
-    let (mut ahead, mut names) = (vec![block], BTreeSet::new());
+fn functions_named_in(block: Cursor) -> Vec<String> {
+    let (mut ahead, mut names) = (vec![block], Vec::new());
     while let Some(cursor) = ahead.pop() {
         let is_a_function =
             cursor.kind() == CXCursor_DeclRefExpr && cursor.referenced().kind() == CXCursor_FunctionDecl;

@@ -32,8 +32,8 @@ fn within(ty: ExactType, depth: u32) -> Abilities {
         _ if depth == 0 || !is_record(ty.declared_by()) => own,
         _ => {
             // A container declares that it can be copied, whatever it holds.
-            let arguments = ty.template_arguments().into_iter().filter(|it| it.kind() == CXType_Record);
-            let held = arguments.map(|it| within(it, depth - 1).copy).all(|copies| copies);
+            let mut arguments = ty.template_arguments().into_iter().filter(|it| it.kind() == CXType_Record);
+            let held = arguments.all(|it| within(it, depth - 1).copy);
             both(of_class(ty.declared_by(), depth), Abilities { default: true, copy: held, assign: held && is_mutable })
         }
     }

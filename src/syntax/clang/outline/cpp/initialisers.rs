@@ -32,10 +32,10 @@ impl<'a> Reader<'a> {
     pub(super) fn list(&mut self, cursor: Cursor<'a>, elements: &[Cursor<'a>]) -> Code {
         let ty = Ty::of(cursor);
         let is_whole = |it: Cursor<'a>| ty.class().is_some() && Ty::of(it).class() == ty.class();
-        let code = match elements {
-            &[only] if ty.is_scalar() => return self.bound(only),
+        let code = match *elements {
+            [only] if ty.is_scalar() => return self.bound(only),
             _ if !ty.is_compound() => return self.in_order(elements),
-            &[only] if is_whole(only) || ty.elements().is_some() && only.kind() == CXCursor_StringLiteral => {
+            [only] if is_whole(only) || ty.elements().is_some() && only.kind() == CXCursor_StringLiteral => {
                 self.claim(only, Owner::Object);
                 self.bound(only)
             }
