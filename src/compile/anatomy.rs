@@ -33,8 +33,6 @@ const CASES: [&str; 11] = [
     "TEMPLATE_TEST_CASE",
     "DOCTEST_TEST_CASE",
 ];
-/// How those start that register the function which they name first.
-const REGISTRATIONS: [&str; 3] = ["RUN_TEST", "run_test", "cmocka_unit_test"];
 
 #[derive(Clone, Default)]
 pub struct Function {
@@ -62,6 +60,7 @@ struct File<'t> {
     bodies: Vec<Body>,
     /// Whether it may hold cases.
     is_test: bool,
+    uses_unity: bool,
 }
 
 impl Anatomy {
@@ -99,7 +98,9 @@ impl Anatomy {
                 } else {
                     (marked.contains(path) && Framework::owning(path).is_none()).then(|| bodies(&words, None)).flatten()
                 };
-                File { path, bodies: found.unwrap_or_default(), is_test: is_test(path), words }
+                let mut own = builder.units.iter().filter(|unit| unit.path == *path);
+                let uses_unity = own.any(|unit| unit.frameworks.contains(&Framework::Unity));
+                File { path, bodies: found.unwrap_or_default(), is_test: is_test(path), uses_unity, words }
             })
             .collect();
 
@@ -211,8 +212,13 @@ impl<'t> File<'t> {
 
     /// A whole statement or list item such as `RUN_TEST(f);` that starts here.
     fn registration(&self, at: usize) -> Option<Range<usize>> {
-        let is_call =
-            REGISTRATIONS.iter().any(|it| self.text(at).starts_with(it.as_bytes())) && self.text(at + 1) == b"(";
+        let is_call = self.text(at + 1) == b"("
+            && match self.text(at) {
+                b"RUN_TEST" | b"RUN_TEST_CASE" => self.uses_unity,
+                // Unity's generated runners pass the function and its name.
+                b"run_test" => self.uses_unity && self.text(at + 4) == [b"\"", self.text(at + 2), b"\""].concat(),
+                name => name.starts_with(b"cmocka_unit_test"),
+            };
         let stands_alone = at > 0 && matches!(self.text(at - 1), b";" | b"{" | b"}" | b",");
         (is_call && stands_alone).then_some(())?;
         let close =

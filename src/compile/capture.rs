@@ -8,10 +8,11 @@ use super::plan::{Command, Driver, Output, Product, Word, with_needs};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::Made;
-use crate::paths::{components, normalised, relative, split};
+use crate::paths::{components, join, normalised, relative, split};
 use crate::sandbox::{Access, Built, Change, Depth, Place, Started, path_in_tree, tree_path};
 use crate::store::{Entry, Snapshot, Store};
 use bstr::{BString, ByteSlice};
+use object::Object;
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -23,6 +24,7 @@ fn tool_named(names: &str) -> Regex {
 }
 static COMPILER: LazyLock<Regex> = LazyLock::new(|| tool_named(r"cc|gcc|g\+\+|c\+\+|clang|clang\+\+|c89|c99"));
 static ARCHIVER: LazyLock<Regex> = LazyLock::new(|| tool_named("ar"));
+static CARRIER: LazyLock<Regex> = LazyLock::new(|| tool_named("mv|cp|install"));
 /// What these read, or do to a product, changes no behaviour.
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| tool_named("ranlib|strip|size|rm"));
 
@@ -52,6 +54,8 @@ struct Study<'a> {
     /// By their paths in the tree.
     objects: HashMap<BString, Digest>,
     products: BTreeMap<BString, Traced<Product>>,
+    /// For each file that is a copy of a product, the product.
+    copies: HashMap<BString, BString>,
     harmless: HashSet<usize>,
 }
 
@@ -73,17 +77,13 @@ impl Capture {
             changes.push((path, entry));
         }
         let after = before.changed(&changes);
-        let study = Study::of(&built.commands, &after);
-        let mut products =
-            with_needs(&Vec::from_iter(study.products.values().map(|it| it.made.clone())), &study.paths());
+        let mut study = Study::of(&built.commands, &after);
+        study.find_copies(&changes, &contents);
+        study.settle_needs();
+        let products = with_needs(&Vec::from_iter(study.products.values().map(|it| it.made.clone())), &study.paths());
         let used: BTreeSet<Digest> = products.iter().flat_map(Product::objects).collect();
         let (accesses, warnings) = study.dependencies(&used);
 
-        let content_at =
-            |path: &[u8]| if let Entry::File { digest, .. } = after.find(path)?.1 { Some(*digest) } else { None };
-        let originals: HashMap<Digest, usize> = (products.iter().zip(0..))
-            .filter_map(|(it, index)| Some((content_at(&path_in_tree(&it.path)?)?, index)))
-            .collect();
         // A compiler would take a precompiled header in place of the mutated one.
         changes.retain(|(path, _)| {
             !path.ends_with(b".gch") && study.objects.get(path).is_none_or(|it| !used.contains(it))
@@ -91,11 +91,7 @@ impl Capture {
         let mut blobs = BTreeSet::new();
         for (path, entry) in &mut changes {
             let Some(Entry::File { digest, .. }) = entry else { continue };
-            let (own, original) = (study.products.contains_key(path), originals.get(digest));
-            if let (false, Some(&original)) = (own, original) {
-                products[original].copies.push(tree_path(path));
-            }
-            *digest = store.put_blob(if own || original.is_some() { b"" } else { &contents[digest] })?;
+            *digest = store.put_blob(if study.product_at(path).is_some() { b"" } else { &contents[digest] })?;
             blobs.insert(*digest);
         }
         let mut commands = Vec::from_iter(used.iter().map(|key| study.units[key].made.clone()));
@@ -111,8 +107,8 @@ impl<'a> Study<'a> {
             let is_tool = |it: &usize| [&COMPILER, &ARCHIVER].iter().any(|tool| tool.is_match(&commands[*it].program));
             owners.push(command.parent.map(|parent| owners[parent]).filter(is_tool).unwrap_or(index));
         }
-        let (units, objects, products, harmless) = Default::default();
-        let mut study = Study { commands, owners, after, units, objects, products, harmless };
+        let (units, objects, products, copies, harmless) = Default::default();
+        let mut study = Study { commands, owners, after, units, objects, products, copies, harmless };
         for (index, command) in commands.iter().enumerate() {
             let Some(cwd) = path_in_tree(&command.cwd).filter(|_| study.owners[index] == index) else { continue };
             let driver = Driver { tool: Some(command.program.clone()), cwd };
@@ -120,12 +116,17 @@ impl<'a> Study<'a> {
                 study.compiler(index, driver);
             } else if ARCHIVER.is_match(&command.program) {
                 study.archiver(index, driver);
+            } else if CARRIER.is_match(&command.program) {
+                study.carrier(index, &driver);
             } else if HARMLESS.is_match(&command.program) {
                 study.harmless.insert(index);
             }
         }
-        study.settle_needs();
         study
+    }
+
+    fn product_at(&self, path: &BString) -> Option<&Product> {
+        self.products.get(self.copies.get(path).unwrap_or(path)).map(|it| &it.made)
     }
 
     fn paths(&self) -> Vec<BString> {
@@ -145,7 +146,7 @@ impl<'a> Study<'a> {
                     let object = arguments.output.clone().unwrap_or_else(|| [stem, b".o"].concat().into());
                     let made = Command { source, language, driver: driver.clone(), flags };
                     let key = made.key();
-                    self.objects.extend(place(&object).filter(|_| arguments.mode == Mode::Compile).map(|it| (it, key)));
+                    self.objects.extend((arguments.mode == Mode::Compile).then(|| (located(&driver, &object), key)));
                     self.units.entry(key).or_insert(Traced { made, by: Vec::new() }).by.push(index);
                     Word::Object(key)
                 }
@@ -156,7 +157,8 @@ impl<'a> Study<'a> {
         let path = place(arguments.output.as_ref().map_or(b"a.out", |it| it));
         match (arguments.mode, path) {
             (Mode::Depend, _) => drop(self.harmless.insert(index)),
-            (Mode::Link, Some(path)) => {
+            // A partial link makes an object.
+            (Mode::Link, Some(path)) if !words.contains(&Word::Text("-r".into())) => {
                 let is_shared = words.contains(&Word::Text("-shared".into()));
                 let output = if is_shared { Output::SharedLibrary } else { Output::Program };
                 self.products.insert(path.clone(), product(output, &path, driver, words, index));
@@ -184,9 +186,47 @@ impl<'a> Study<'a> {
         }
     }
 
+    /// Follows an object to its new path, and a product that is moved.
+    fn carrier(&mut self, index: usize, driver: &Driver) {
+        let Started { program, args, .. } = &self.commands[index];
+        let paths = Vec::from_iter(args.iter().filter(|it| !it.starts_with(b"-")).map(|it| located(driver, it)));
+        let Some((target, sources)) = paths.split_last() else { return };
+        let is_folder = matches!(self.after.find(target), Some((_, Entry::Folder)));
+        let mut is_followed = !sources.is_empty();
+        for source in sources {
+            let path = if is_folder { join(target, split(source).1) } else { target.clone() };
+            if let Some(&key) = self.objects.get(source) {
+                self.objects.insert(path, key);
+            } else if let Some(mut moved) = program.ends_with(b"mv").then(|| self.products.remove(source)).flatten() {
+                moved.made.path = tree_path(&path);
+                self.products.insert(path, moved);
+            } else {
+                is_followed = false;
+            }
+        }
+        self.harmless.extend(is_followed.then_some(index));
+    }
+
     fn member(&self, driver: &Driver, file: &BString) -> Word {
-        let object = driver.resolve(file).and_then(|path| self.objects.get(&normalised(&path)));
-        object.map_or_else(|| Word::Text(file.clone()), |&key| Word::Object(key))
+        self.objects.get(&located(driver, file)).map_or_else(|| Word::Text(file.clone()), |&key| Word::Object(key))
+    }
+
+    /// A copy has the same bytes, or the same build id if it has been stripped or patched.
+    fn find_copies(&mut self, changes: &[(BString, Option<Entry>)], contents: &HashMap<Digest, BString>) {
+        let identity = |digest: &Digest| {
+            let id = object::File::parse(&contents[digest][..]).ok().and_then(|it| it.build_id().ok()?);
+            id.map_or(*digest, Digest::of_bytes)
+        };
+        let files = changes.iter().filter_map(|(path, entry)| match entry {
+            Some(Entry::File { digest, .. }) => Some((identity(digest), path)),
+            _ => None,
+        });
+        let (own, others): (Vec<_>, Vec<_>) = files.partition(|(_, path)| self.products.contains_key(*path));
+        let originals: HashMap<Digest, &BString> = own.into_iter().collect();
+        for (path, original) in others.into_iter().filter_map(|(id, path)| Some((path, *originals.get(&id)?))) {
+            self.products.entry(original.clone()).and_modify(|it| it.made.copies.push(tree_path(path)));
+            self.copies.insert(path.clone(), original.clone());
+        }
     }
 
     /// What a command and those within it have read.
@@ -197,13 +237,19 @@ impl<'a> Study<'a> {
 
     /// Drops trial builds, and all that holds no code of the tree.
     fn settle_needs(&mut self) {
-        self.products.retain(|path, _| self.after.is_file(path) && components(path).all(|name| name != b"CMakeFiles"));
+        self.products.retain(|path, _| components(path).all(|name| name != b"CMakeFiles"));
         let mut needs: HashMap<BString, BTreeSet<BString>> = HashMap::new();
         for (path, Traced { made, by }) in &self.products {
-            let read = by.iter().flat_map(|&it| self.accesses(it)).filter(|it| is_opened(it) && it.path != *path);
-            let own = read.filter(|it| made.output != Output::Archive && self.products.contains_key(&it.path));
-            needs.insert(path.clone(), own.map(|it| it.path.clone()).collect());
+            let read = by.iter().flat_map(|&it| self.accesses(it)).filter(|it| is_opened(it));
+            let read = read.map(|it| self.copies.get(&it.path).unwrap_or(&it.path)).filter(|it| *it != path);
+            let own = read.filter(|it| made.output != Output::Archive && self.products.contains_key(*it));
+            needs.insert(path.clone(), own.cloned().collect());
         }
+        // A build may remove an archive once it has linked it.
+        let left = || needs.iter().filter(|(path, _)| self.after.is_file(path));
+        let linked = left().flat_map(|(_, own)| own).filter(|it| self.products[*it].made.output == Output::Archive);
+        let kept: HashSet<BString> = left().map(|(path, _)| path).chain(linked).cloned().collect();
+        needs.retain(|path, _| kept.contains(path));
         let has_objects = |path: &BString| self.products[path].made.objects().next().is_some();
         let ours: HashSet<BString> =
             needs.keys().filter(|it| has_objects(it) || needs[*it].iter().any(has_objects)).cloned().collect();
@@ -223,7 +269,7 @@ impl<'a> Study<'a> {
         for (command, owner) in self.commands.iter().zip(&self.owners) {
             let is_foreign = !repeated.contains(owner) && !self.harmless.contains(owner);
             for Access { path, .. } in command.accesses.iter().filter(|it| is_foreign && is_opened(it)) {
-                consumed.extend(self.products.get(path).map(|it| &it.made.path));
+                consumed.extend(self.product_at(path).map(|it| &it.path));
                 if let Some(Traced { made, by }) = self.objects.get(path).map(|key| &self.units[key])
                     && components(path).all(|name| name != b"CMakeFiles")
                 {
@@ -243,6 +289,11 @@ impl<'a> Study<'a> {
         let warning = |(_, what)| format!("{what}, a step that mutmake does not repeat, so no mutant gets past it");
         (Vec::from_iter(BTreeSet::from_iter(accesses.cloned())), warnings.into_iter().map(warning).collect())
     }
+}
+
+/// A path of the tree, or else the absolute one.
+fn located(driver: &Driver, path: &[u8]) -> BString {
+    driver.resolve(path).map_or_else(|| path.into(), |path| normalised(&path))
 }
 
 fn is_opened(access: &Access) -> bool {

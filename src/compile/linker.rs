@@ -71,7 +71,9 @@ impl Linker<'_> {
             text => text.clone(),
         });
         let words = Vec::from_iter(first.into_iter().chain(own).chain(last));
-        let needs = Vec::from_iter(product.needs.iter().filter_map(|path| Some((path, *made.get(path)?))));
+        let needed = self.builder.products.iter().filter(|it| product.needs.contains(&it.path));
+        let needed = needed.flat_map(|it| it.paths().filter_map(|path| Some((path, *made.get(&it.path)?))));
+        let needs = Vec::from_iter(needed);
         let recipe =
             Recipe::new("link", 2).including(&compiler.recipe).with("the objects", &(&product.driver, &words, &needs));
         let (build, reads) = compiler.make.task_with_reads(Name::Member(self.name), recipe, || {

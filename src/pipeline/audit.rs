@@ -73,7 +73,7 @@ fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<A
     let builds: BTreeMap<_, _> = builds.inspect(|_| bench.advance(1)).collect::<Result<_>>()?;
     bench.begin("cells on the reference path", sample.values().map(BTreeSet::len).sum());
     let try_test = |(&test, chosen): (&usize, &BTreeSet<usize>)| {
-        let limits = entrants[test].standing.value.limits_of_mutant(bench.subject);
+        let limits = entrants[test].standing.value.limits_of_mutant(bench);
         let program = |&mutant: &usize| builds[&order(test, mutant)];
         let runs: Vec<_> = chosen.iter().filter_map(program).map(|program| plain(program, limits)).collect();
         let mut trial = Trial::new(bench, entrants[test]);

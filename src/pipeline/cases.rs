@@ -153,7 +153,7 @@ impl Bench<'_> {
     }
 
     fn ask(&self, suite: &Suite, program: Digest, launch: Launch) -> Result<Answer> {
-        let limits = limits_of_original(self.subject);
+        let limits = limits_of_original(self);
         let recipe = Recipe::new("ask a program", 1).with("the run", &(program, &launch, limits, suite.network));
         self.make.task(Name::Member(stages::CASES), recipe, || {
             let job = Job { launch, runs: vec![plain(program, limits)], keep_output: true, ..Job::default() };

@@ -24,7 +24,7 @@ pub fn undefined_behaviour(bench: &Bench, entrant: &Entrant, row: usize) -> Resu
         cpu: Duration::from_secs(20),
         memory_bytes: 8 << 30,
         refuse_memory: false,
-        ..limits_of_original(bench.subject)
+        ..limits_of_original(bench)
     };
     let report = |variant, launch: Launch, finding: &dyn Fn(&str) -> Option<String>| -> Result<Option<String>> {
         let Ok(program) = programs.builder.program(stages::SINGLES, &variant)? else {

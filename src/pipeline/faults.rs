@@ -116,7 +116,7 @@ fn try_pieces(bench: &Bench, twins: &BTreeMap<Digest, Digest>, pieces: &[Piece])
         let mut verdicts: BTreeMap<Digest, Verdict> =
             tried.filter_map(|(fault, verdict)| Some((*fault, verdict?))).collect();
         let left = Vec::from_iter(faults.iter().copied().filter(|fault| !verdicts.contains_key(fault)));
-        let limits = entrant.standing.value.limits_of_mutant(bench.subject);
+        let limits = entrant.standing.value.limits_of_mutant(bench);
         let runs = Vec::from_iter(left.iter().map(|&fault| plain(fault, limits)));
         verdicts.extend(left.into_iter().zip(trial.judge(&runs, &plain(entrant.programs.original, limits))?));
         Ok(Item { key: entrant.test.key, value: FaultCells { verdicts, flaky: trial.flaky }, reads: trial.reads() })

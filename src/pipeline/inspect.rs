@@ -179,10 +179,10 @@ fn compare(bench: &Bench, sources: &Sources, mutant: &Mutant, name: &str) -> Res
         Ok(bench.run(test, &Job { keep_output: true, ..test.job(vec![plain(program, limits)]) })?.outcomes.remove(0))
     };
     let original = build(before)?.map_err(|messages| does_not_build(bench, &messages))?;
-    let original: Outcome = run(original, limits_of_original(bench.subject))?;
+    let original: Outcome = run(original, limits_of_original(bench))?;
     let mutated = build(after)?
         .map_err(|messages| Error::Setup(format!("the mutant does not build: {}", first_error(&messages))))?;
-    let mutant = run(mutated, limits_for_mutant(bench.subject, original.cpu, original.blocked))?;
+    let mutant = run(mutated, limits_for_mutant(bench, original.cpu, original.blocked))?;
     let verdict = test.oracle.learn(&original).map(|behaviour| test.oracle.judge(&behaviour, &mutant));
     Ok(Comparison { test: test.id.clone(), original, mutant, verdict })
 }

@@ -76,7 +76,7 @@ pub fn finish(bench: &Bench, programs: &Programs, mut begun: Vec<Measuring>) -> 
 
 impl<'a> Measuring<'a> {
     pub fn begin(bench: &'a Bench, programs: &'a Programs, test: &'a Test, spare_time: Duration) -> Result<Self> {
-        let original = plain(programs.original, limits_of_original(bench.subject));
+        let original = plain(programs.original, limits_of_original(bench));
         let job = Job { keep_output: test.oracle == Oracle::ExitsZero, ..test.job(vec![original.clone()]) };
         let mut report = bench.run(test, &job)?;
         let (first, rows) = (report.outcomes.remove(0), programs.sources.catalogue.rows.len());
@@ -198,7 +198,7 @@ impl<'a> Measuring<'a> {
                 start,
                 // The sentinel ends the program, and a script may then wait for ever.
                 limits: if slot == SENTINEL_SLOT {
-                    self.standing.limits_of_mutant(self.bench.subject)
+                    self.standing.limits_of_mutant(self.bench)
                 } else {
                     self.original.limits
                 },

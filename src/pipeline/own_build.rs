@@ -47,7 +47,7 @@ impl Study<'_> {
             subject.build.commands.iter().zip(tools(subject)).map(launch).collect::<Result<_>>()?;
         // What the build leaves names the sandbox's folder, in one way with namespaces and in another without.
         sandbox.run(&Job::default())?;
-        let recipe = Recipe::new("own build", 1).with("the sandbox", &sandbox.means().map(|means| means.namespaces));
+        let recipe = Recipe::new("own build", 2).with("the sandbox", &sandbox.means().map(|means| means.namespaces));
         make.task(Name::Survey(stages::BUILD), recipe.with("`build`", &launches), || {
             self.observer.begin(&subject.name, "the project's own build", 1);
             // Whatever the user has built already must look out of date.

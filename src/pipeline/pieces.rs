@@ -135,7 +135,7 @@ fn run_in_processes(
 ) -> Result<()> {
     let entrant = trial.entrant;
     let (programs, standing) = (entrant.programs, &entrant.standing.value);
-    let (limits, steps) = (standing.limits_of_mutant(bench.subject), standing.step_limit(bench.subject));
+    let (limits, steps) = (standing.limits_of_mutant(bench), standing.step_limit(bench.subject));
     let control = |row| Control::mutant(row, steps, programs.flags());
     let schemata = programs.schemata().zip(standing.switching.as_ref());
     let (switched, alone): (Vec<usize>, Vec<usize>) =

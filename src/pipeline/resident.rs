@@ -59,7 +59,7 @@ impl Entrant<'_> {
 
 impl Bench<'_> {
     pub fn sweep(&self, visits: Vec<Visit>, passes: Vec<Pass>) -> Result<Swept> {
-        let limits = limits_for_mutant(self.subject, Duration::ZERO, Duration::ZERO);
+        let limits = limits_for_mutant(self, Duration::ZERO, Duration::ZERO);
         self.run_sweep(&Sweep { visits, passes, limits })
     }
 }

@@ -56,9 +56,12 @@ impl<'a> Sources<'a> {
         let to_parse = with_new_views(&builder, &mutated);
         if to_parse.is_empty() && (builder.units.is_empty() || bench.capture.is_some()) {
             return Err(match bench.capture {
-                Some(_) => subject.origin.key("build").error(
+                Some(capture) => subject.origin.key("build").error(
                     "the build compiles none of `sources` into a program or a library",
-                    "it must run gcc or clang on them, and not only find its products up to date",
+                    capture.warnings.first().map_or(
+                        "it must run gcc or clang on them, and not only find its products up to date",
+                        String::as_str,
+                    ),
                 ),
                 None => (subject.sources.origin())
                     .error("there is no .c file to compile", "name the files that include these headers in `support`"),

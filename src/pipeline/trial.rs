@@ -28,27 +28,29 @@ pub fn plain(program: Digest, limits: Limits) -> Run {
     Run { program: Some(program), control: Vec::new(), start: Start::Afresh, limits }
 }
 
-pub fn limits_of_original(subject: &Subject) -> Limits {
-    let allowance = subject.allowance;
+pub fn limits_of_original(bench: &Bench) -> Limits {
+    let allowance = bench.subject.allowance;
+    let of_links = bench.capture.iter().flat_map(|it| &it.products).flat_map(|it| it.texts()).map(|it| &it[..]);
+    // A sanitizer reserves terabytes of addresses.
     let refuse_memory =
-        !subject.flags().chain(subject.build.commands.iter().flatten()).any(|flag| flag.contains("-fsanitize="));
+        !bench.subject.flags().map(|it| it.as_bytes()).chain(of_links).any(|flag| flag.starts_with(b"-fsanitize="));
     let (memory_bytes, output_bytes) = (allowance.memory_bytes, allowance.output_bytes);
     Limits { cpu: allowance.timeout, blocked: allowance.timeout, memory_bytes, refuse_memory, output_bytes }
 }
 
 /// From how long the original computed, and waited.
-pub fn limits_for_mutant(subject: &Subject, cpu: Duration, blocked: Duration) -> Limits {
-    let for_steps = Duration::from_secs_f64(subject.allowance.steps as f64 * TIME_PER_STEP);
+pub fn limits_for_mutant(bench: &Bench, cpu: Duration, blocked: Duration) -> Limits {
+    let for_steps = Duration::from_secs_f64(bench.subject.allowance.steps as f64 * TIME_PER_STEP);
     Limits {
         cpu: LEAST_CPU + cpu * SLOWDOWN + for_steps,
         blocked: LEAST_BLOCKED + blocked * SLOWDOWN,
-        ..limits_of_original(subject)
+        ..limits_of_original(bench)
     }
 }
 
 impl Standing {
-    pub fn limits_of_mutant(&self, subject: &Subject) -> Limits {
-        limits_for_mutant(subject, self.slowest, self.blocked)
+    pub fn limits_of_mutant(&self, bench: &Bench) -> Limits {
+        limits_for_mutant(bench, self.slowest, self.blocked)
     }
 
     pub fn step_limit(&self, subject: &Subject) -> u64 {
@@ -129,7 +131,7 @@ impl<'a> Trial<'a> {
 
     /// The CPU time that a run with counted steps gets at first.
     pub fn first_try(&self) -> Duration {
-        less_cpu(self.entrant.standing.value.limits_of_mutant(self.bench.subject).cpu)
+        less_cpu(self.entrant.standing.value.limits_of_mutant(self.bench).cpu)
     }
 
     pub fn note<'n>(&mut self, accesses: impl IntoIterator<Item = &'n Access>) {

@@ -114,7 +114,8 @@ impl<'a> Runner<'a> {
                     [] => escaped(cases, special, ","),
                     _ => format!("\"{}\"", escaped(&[cases, others].concat(), special, "\"~\"")),
                 };
-                self.with(&[&names, "--rng-seed", "1"])
+                // Names match in any letter case, and this keyword does not.
+                self.with(&[&names.replace("exclude:", "Exclude:"), "--rng-seed", "1"])
             }
             Framework::Doctest => {
                 let wanted = format!("--test-case={}", escaped(cases, "\\,", ","));

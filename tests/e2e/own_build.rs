@@ -88,6 +88,27 @@ fn a_script_finds_the_programs_and_their_copies_by_itself() {
 }
 
 #[test]
+fn mutants_follow_what_a_build_moves_copies_strips_and_removes() {
+    let link = "cc -o p main.c";
+    for script in [
+        "cc -o q sign.c main.c; mv q p".to_owned(),
+        format!("cc -c sign.c -o /tmp/t; mkdir o; mv /tmp/t s.o; cp s.o o; {link} o/s.o"),
+        format!("cc -c sign.c; ar rc t.a sign.o; mv t.a s.a; {link} s.a; rm s.a sign.o"),
+        format!("cc -c sign.c; ar rc s.a sign.o; cp s.a libs.a; {link} -L. -ls"),
+        format!("cc -fPIC -shared -o libs.so sign.c; mkdir l; install -s libs.so l; {link} -Ll -ls -Wl,-rpath,$PWD/l"),
+        "cc -fsanitize=address -o p sign.c main.c".to_owned(),
+    ] {
+        let project = shop("build = ['sh', '-e', 'build.sh']", "program = 'p'\ncommand = ['{program}']");
+        project.replace("mutmake.toml", "src/*.c", "sign.c");
+        project.write("sign.c", "int is_positive(int n) { return n > 0; }\n");
+        project.write("main.c", "int is_positive(int);\nint main(void) { return !is_positive(1); }\n");
+        project.write("build.sh", &script);
+        project.run();
+        assert_eq!([kills(&project, "n > 0", "n < 0"), kills(&project, "n > 0", "n >= 0")], ["1", "0"], "{script}");
+    }
+}
+
+#[test]
 fn what_a_built_tool_generates_follows_its_source() {
     let project =
         shop("build = [['make'], ['sh', '-c', 'cc tool.c -o tool && ./tool > expected']]", "program = 'price_test'");

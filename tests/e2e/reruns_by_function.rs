@@ -118,6 +118,26 @@ fn a_body_that_the_compiler_uses_is_a_change_in_cpp() {
 }
 
 #[test]
+fn a_class_within_a_body_can_run_at_start_up() {
+    let source = "int is_big(int);\nint asked = 3;\n\
+        template <class T> struct Early { static inline bool done = T::go(); };\n\
+        void idle() { struct Own { static bool go() { return asked = 10; } }; (void)Early<Own>::done; }\n\
+        int main() { return is_big(asked); }\n";
+    let subject = "sources = ['big.cpp']\nsupport = ['main.cpp']\ncflags = ['-std=c++17']\noperators = ['ROR']";
+    let project = Project::empty().with_manifest(subject, "");
+    project.write("big.cpp", "int is_big(int n) { return n > 10; }\n");
+    project.write("main.cpp", source);
+    project.write("universe", "x\n");
+    let kills = || {
+        project.run();
+        project.cells("kills.csv", &project.mutant("n > 10", "n >= 10"))
+    };
+    assert_eq!(kills(), "1");
+    project.replace("main.cpp", "asked = 10", "asked = 9");
+    assert_eq!(kills(), "0");
+}
+
+#[test]
 fn a_first_kill_run_computes_less_and_a_full_run_only_the_rest() {
     let project = program(BRANCHES, "1\n3\n5\n7\n9\n2\n", "operators = ['AOR']", "");
     let first = project.mutmake(&["run", "--json", "--first-kill"]).exits(0);

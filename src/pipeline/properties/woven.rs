@@ -104,7 +104,7 @@ impl Verifier<'_> {
         };
         let start =
             standing.switching.as_ref().filter(|_| vehicle == Vehicle::Schemata).map_or(Start::Afresh, |it| it.start);
-        let limits = standing.limits_of_mutant(subject);
+        let limits = standing.limits_of_mutant(self.bench);
         let limits = Limits { cpu: limits.cpu + standing.slowest * SLOWDOWN, ..limits };
         Run { program: Some(woven.program), control: monitor::with_room(control, logs), start, limits }
     }
