@@ -50,6 +50,9 @@ impl<'a> Runner<'a> {
         let is_rule = |line: &&str| line.starts_with("=====");
         let mut cases: Vec<String> = match self.framework {
             Framework::Gtest => gtest_cases(lines),
+            // A `main` that keeps its arguments to itself runs the cases, and prints their summary.
+            Framework::Catch2 if lines.clone().any(|it| is_rule(&it)) => Vec::new(),
+            Framework::Doctest if !printed.contains("listing all test case names") => Vec::new(),
             // A name that starts with `#` is quoted.
             Framework::Catch2 => {
                 let unquoted = |name: &'_ str| {

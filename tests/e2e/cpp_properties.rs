@@ -43,6 +43,7 @@ const TRACES: &[(&str, &str)] = &[
     ("rethrown", "? a c"),
     ("rethrown_elsewhere", "? c"),
     ("half_made", "A ~A c"),
+    ("failed_delegation", "A b ~A c"),
     ("temporary_unwound", "A ~A c"),
     ("exception_object", "A b ~A c"),
     ("caught_by_value", "A A b ~A ~A"),

@@ -209,7 +209,7 @@ impl<'a> Ground<'a> {
         };
         let Some(name) = task else { return make().map(|made| made.value) };
         let recipe =
-            Recipe::new("outline", 2).including(&self.bench.compiler.recipe).with("the code", &(&unit.path, unit.code));
+            Recipe::new("outline", 3).including(&self.bench.compiler.recipe).with("the code", &(&unit.path, unit.code));
         self.bench.make.task(
             name,
             recipe.with("the text", &(self.texts(unit, variant)?, self.flags_of(unit), variant.prelude())),

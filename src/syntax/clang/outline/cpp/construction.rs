@@ -282,3 +282,9 @@ fn written_in(constructor: Entity<'_>) -> Written<'_> {
     }
     written
 }
+
+/// Whether it is a constructor that hands its work to another of its class.
+pub fn delegates(function: Entity) -> bool {
+    let is_own = |(field, it): &(Option<Entity>, Cursor)| field.is_none() && Ty::of(*it).class() == function.owner();
+    function.kind() == CXCursor_Constructor && written_in(function).iter().any(is_own)
+}

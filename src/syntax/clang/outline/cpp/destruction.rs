@@ -53,6 +53,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    pub(super) fn destructor_body(&mut self, class: Entity<'a>) -> Code {
+        let Some(&destructor) = self.class(class).methods.iter().find(is_provided_destructor) else {
+            return Code::NOTHING;
+        };
+        let invocation = self.invoke(destructor, Call::default(), false);
+        self.untapped(invocation)
+    }
+
     /// An object that is known by a pointer, so that it may be of a derived class.
     pub(super) fn destroy_dynamic(&mut self, class: Entity<'a>) -> Code {
         if !self.has_virtual_destructor(class) {

@@ -1,5 +1,6 @@
 //! The routines and functions of an outline: the project's own, and the hidden ones that the compiler or a library adds.
 
+use super::construction::delegates;
 use super::construction::How;
 use super::names::{has_c_linkage, is_allocator, is_instance, overridden, signature};
 use super::{Author, Frame, Reader};
@@ -123,7 +124,12 @@ impl<'a> Reader<'a> {
     pub(super) fn body(&mut self, function: Entity<'a>) -> Code {
         let Some(body) = body_of(function) else { return Code::NOTHING };
         self.frame.returns_reference = function.ty().result().is_reference();
-        if body.kind() == CXCursor_CXXTryStmt { self.try_block(body) } else { self.statement(body) }
+        let code = if body.kind() == CXCursor_CXXTryStmt { self.try_block(body) } else { self.statement(body) };
+        // Once another constructor has made the object, it is destroyed as a whole. The caller sees to its parts.
+        match function.owner().filter(|_| delegates(function)) {
+            Some(class) => code.or_else(self.destructor_body(class)),
+            None => code,
+        }
     }
 
     /// Whether libclang has failed on a library's template, so that its instance may lack anything.
