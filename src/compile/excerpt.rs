@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 const DEFINED_ELSEWHERE: &str = "extern __inline__ __attribute__((__gnu_inline__)) ";
 
-/// gcc inlines every call of such a function, however large the result.
+/// gcc inlines every call of such a function, even a recursive one, however large the result.
 const MOST_INLINED_TOKENS: usize = 2_000;
 
 /// The file, perhaps with an edit inside that function.
@@ -69,9 +69,11 @@ fn near<'f>(file: &'f SourceFile, function: &'f str) -> BTreeSet<&'f str> {
 }
 
 /// What is left of a number of tokens once the calls in the last of these functions are inlined.
+/// Recursion leaves nothing, unless it goes through the first.
 fn inline<'f>(kept: &BTreeMap<&'f str, &'f Head>, callers: &mut Vec<&'f str>, mut left: usize) -> Option<usize> {
     for callee in kept[callers.last()?].callees.iter().filter_map(|name| kept.get(name.as_str())) {
-        if !callers.contains(&callee.name.as_str()) {
+        if callee.name != callers[0] {
+            (!callers.contains(&callee.name.as_str())).then_some(())?;
             callers.push(&callee.name);
             left = inline(kept, callers, left.checked_sub(callee.tokens)?)?;
             callers.pop();

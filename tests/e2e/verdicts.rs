@@ -132,7 +132,7 @@ fn equivalence_by_function_ends_although_inlining_every_call_would_not() {
     let level = |n: u32| format!("int f{n}(int x) {{ return f{0}(x) ^ f{0}(x >> 1) ^ f{0}(x >> 2); }}\n", n - 1);
     let levels = String::from_iter((1..40).map(level));
     let source = format!(
-        "int f0(int x) {{ return puts(\"\"); }}\n{levels}int top(int x) {{ return f39(x) * 1; }}\nint main(void) {{ return 0; }}"
+        "int f0(int x) {{ return puts(\"\") ? f0(f0(x) ^ f0(~x)) : x; }}\n{levels}int top(int x) {{ return f39(x) * 1; }}\nint main(void) {{ return 0; }}"
     );
     let project = program(&source, "x\n", "operators = ['AOR']\nequivalence = 'compiler'", "");
     project.run();

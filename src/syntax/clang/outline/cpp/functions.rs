@@ -1,7 +1,7 @@
 //! The routines and functions of an outline: the project's own, and the hidden ones that the compiler or a library adds.
 
-use super::construction::delegates;
 use super::construction::How;
+use super::construction::delegates;
 use super::names::{has_c_linkage, is_allocator, is_instance, overridden, signature};
 use super::{Author, Frame, Reader};
 use crate::model::Span;
