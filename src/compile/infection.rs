@@ -319,11 +319,12 @@ impl<'a> Observers<'a> {
         let is_ordinary = |it: &crate::syntax::Node| {
             !matches!(it.kind, Kind::OtherExpression | Kind::OtherStatement) && !it.follows_pragma
         };
-        // A template may have instances that are not known.
+        // A template may have instances that are not known, and text that is included twice other types each time.
         let is_surely_typed = tree[id].cpp.typing == Typing::Own;
         tree[id].whole
             && !tree[id].enclosed
-            && (!tree.is_cpp() || is_surely_typed && tree.is_in_body(tree[id].span))
+            && is_surely_typed
+            && (!tree.is_cpp() || tree.is_in_body(tree[id].span))
             && !tree.has_directive_in(tree[id].span)
             && tree
                 .ancestors(id)

@@ -206,7 +206,7 @@ fn parse(bench: &Bench, unit: &Unit, mutated: &[BString]) -> Result<Parsed> {
     let project: BTreeMap<BString, Vec<u8>> =
         unit.project_files.iter().map(|path| Ok((path.clone(), inputs.read(path)?))).collect::<Result<_>>()?;
     let wanted: Vec<BString> = mutated.iter().filter(|path| project.contains_key(*path)).cloned().collect();
-    let recipe = Recipe::new("parse", 7).including(&bench.compiler.recipe).with("`sources`", &wanted);
+    let recipe = Recipe::new("parse", 8).including(&bench.compiler.recipe).with("`sources`", &wanted);
     let recipe = recipe.with(format!("the code of {}", unit.path), &(unit.code, &unit.command));
     let recipe =
         project.iter().fold(recipe, |recipe, (path, text)| recipe.with(path.to_string(), &Digest::of_bytes(text)));

@@ -35,6 +35,9 @@ pub fn settle(
         .filter(|mutant| !invalid.contains(&mutant.row) && !killed[mutant.row])
         .map(|mutant| (mutant.row, mutant))
         .collect();
+    if bench.capture.is_some() && !bench.subject.suites.is_empty() && !alive.is_empty() && reached.is_clear() {
+        bench.warn("no test reaches any mutant; the build may give them a copy of `sources`, which has none".into());
+    }
     let compiled = equivalence::compare_code(bench, sources, &alive)?;
     // A judgement is about a text, whichever operator's id it names.
     let declared: BTreeSet<usize> = sources

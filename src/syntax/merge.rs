@@ -3,6 +3,7 @@
 use super::tree::{Kind, Node, SourceFile, Tree, Typing};
 use crate::model::Span;
 use std::collections::HashMap;
+use std::mem::discriminant;
 
 impl SourceFile {
     /// Adds what another unit has read of this file. Gives the declarations that it found to have other tokens.
@@ -33,14 +34,20 @@ impl SourceFile {
 impl Tree {
     /// Keeps what holds also for these nodes, which have the same text.
     pub(super) fn absorb(&mut self, others: &[Node]) {
-        if !self.is_cpp() {
-            return;
+        let is_c = !self.is_cpp();
+        if is_c {
+            let meaning = |it: &Node| (it.span, discriminant(&it.kind), it.ty.class, it.is_read, it.value.is_some());
+            if self.nodes.iter().map(meaning).eq(others.iter().map(meaning)) {
+                return;
+            }
+            // Such C is a template in all but name.
+            self.nodes.iter_mut().for_each(|node| node.cpp.typing = Typing::Instances);
         }
         let by_key: HashMap<_, &Node> = others.iter().filter_map(|node| Some((key(node)?, node))).collect();
         for node in &mut self.nodes {
             let Some(other) = key(node).and_then(|key| by_key.get(&key)) else { continue };
             node.cpp.is_constexpr |= other.cpp.is_constexpr;
-            if other.cpp.typing == Typing::Instances && node.cpp.typing != Typing::Own {
+            if (is_c || other.cpp.typing == Typing::Instances) && node.cpp.typing != Typing::Own {
                 take_in_instance(node, other);
             }
         }

@@ -108,6 +108,15 @@ fn a_header_has_one_mutant_that_is_active_everywhere_and_code_runs_before_main()
 }
 
 #[test]
+fn a_file_that_includes_itself_for_each_type_has_one_mutant_for_both() {
+    let project = checked("twice", "sources = ['scale.c']\nsupport = ['main.c']\noperators = ['AOR', 'UOI']");
+    assert_eq!(project.table("mutants.csv").iter().filter(|it| it["replacement"] == "n + 2").count(), 1);
+    assert_eq!(project.cells("kills.csv", &project.mutant("n * 2", "n + 2")), "1111");
+    // Only the real zero has a sign.
+    assert_eq!(project.cells("kills.csv", &project.mutant("n", "-n")), "0111");
+}
+
+#[test]
 fn a_warning_makes_no_mutant_invalid_under_werror() {
     let flags = "cflags = ['-std=c89', '-pedantic-errors', '-Wall', '-Wextra', '-Werror', '-O2']";
     let project = checked("strict", &format!("{flags}\noperators = ['ROR', 'SDL', 'UOD']"));

@@ -109,6 +109,15 @@ fn mutants_follow_what_a_build_moves_copies_strips_and_removes() {
 }
 
 #[test]
+fn a_program_that_is_built_from_a_copy_gets_a_warning() {
+    let script = "cc -c sign.c; ar rc s.a sign.o; cp sign.c copy.c; cc -o p copy.c";
+    let project = shop(&format!("build = ['sh', '-ec', '{script}']"), "command = ['{program}']");
+    project.replace("mutmake.toml", "src/*.c", "sign.c");
+    project.write("sign.c", "int main(int count, char **words) { return count > 1; }\n");
+    project.run().says(&["no test reaches any mutant"]);
+}
+
+#[test]
 fn what_a_built_tool_generates_follows_its_source() {
     let project =
         shop("build = [['make'], ['sh', '-c', 'cc tool.c -o tool && ./tool > expected']]", "program = 'price_test'");

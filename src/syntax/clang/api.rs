@@ -117,10 +117,21 @@ impl Unit {
         (0..unsafe { clang_getNumDiagnostics(self.raw) }).filter_map(error).collect()
     }
 
-    /// What `#if` leaves out of a file.
+    /// The file of each time that one is read, the unit's own too.
+    pub fn inclusions(&self) -> Vec<File<'_>> {
+        extern "C" fn collect(file: CXFile, _: *mut CXSourceLocation, _: u32, found: CXClientData) {
+            // SAFETY: `found` is the vector below, which outlives the visit.
+            unsafe { (*found.cast::<Vec<CXFile>>()).push(file) };
+        }
+        let mut found: Vec<CXFile> = Vec::new();
+        unsafe { clang_getInclusions(self.raw, collect, (&raw mut found).cast::<c_void>()) };
+        found.into_iter().map(|file| File(file, PhantomData)).collect()
+    }
+
+    /// What `#if` leaves out of a file, once for each inclusion in which it does.
     pub fn skipped(&self, file: File) -> Vec<Span> {
         unsafe {
-            let list = clang_getSkippedRanges(self.raw, file.0);
+            let list = clang_getAllSkippedRanges(self.raw);
             let spans =
                 (0..(*list).count as usize).filter_map(|index| span_of(*(*list).ranges.add(index), file)).collect();
             clang_disposeSourceRangeList(list);

@@ -19,13 +19,18 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(language: Language, text: &'a [u8], skipped: &[Span], mut found: Vec<Invocation>) -> Layout<'a> {
+    pub fn new(
+        language: Language,
+        text: &'a [u8],
+        is_skipped: impl Fn(Span) -> bool,
+        mut found: Vec<Invocation>,
+    ) -> Layout<'a> {
         let (mut tokens, mut directives) = (Vec::new(), Vec::<Span>::new());
         for token in lex::tokens_of(language, text) {
             match token.directive {
                 Some(number) if number as usize == directives.len() => directives.push(token.span),
                 Some(number) => directives[number as usize].end = token.span.end,
-                None if skipped.iter().any(|gap| gap.contains(token.span)) => {}
+                None if is_skipped(token.span) => {}
                 None => tokens.push(token.span),
             }
         }

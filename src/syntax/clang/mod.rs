@@ -14,7 +14,7 @@ pub use outline::outline_c;
 
 use super::tree::{Kind, SourceFile, Tree, token_range};
 use crate::error::{Error, Result};
-use crate::model::Language;
+use crate::model::{Language, Span};
 use crate::paths::{as_path, bytes_of};
 use api::{Cursor, File, Unit};
 use bstr::{BString, ByteSlice};
@@ -88,7 +88,8 @@ impl<'a> Reading<'_, 'a> {
         if !file.exists() {
             return Ok(source);
         }
-        let layout = self.layout(file, &own, text);
+        let inclusions = self.unit.inclusions().into_iter().filter(|&it| it == file).count();
+        let layout = self.layout(file, inclusions, &own, text);
         let (name, cpp) = (path.to_string(), self.survey);
         let lowering = Lowering { file, name, layout: &layout, depth: 0.into(), returning: Default::default(), cpp };
         let declarations = match self.survey {
@@ -97,7 +98,13 @@ impl<'a> Reading<'_, 'a> {
         };
         let mut shaper = Shaper { layout: &layout, seen: Default::default() };
         for cursor in declarations {
-            source.declarations.extend(self.tree(cursor, &lowering, &mut shaper)?);
+            let declarations = Vec::from_iter(self.tree(cursor, &lowering, &mut shaper)?);
+            if inclusions > 1 {
+                source.absorb(SourceFile { declarations, ..SourceFile::default() });
+                shaper.seen.clear();
+            } else {
+                source.declarations.extend(declarations);
+            }
         }
         match self.survey {
             Some(survey) => source.classes_before = survey.classes_before(file),
@@ -110,7 +117,7 @@ impl<'a> Reading<'_, 'a> {
     }
 
     /// `own` are the cursors at the top of the file.
-    fn layout<'t>(&self, file: File, own: &[Cursor], text: &'t [u8]) -> Layout<'t> {
+    fn layout<'t>(&self, file: File, inclusions: usize, own: &[Cursor], text: &'t [u8]) -> Layout<'t> {
         let invocation = |cursor: &Cursor| {
             let definition = cursor.referenced();
             let in_a_file = definition.kind() == CXCursor_MacroDefinition && definition.file().exists();
@@ -121,7 +128,9 @@ impl<'a> Reading<'_, 'a> {
         };
         let invocations = own.iter().filter(|cursor| cursor.kind() == CXCursor_MacroExpansion).filter_map(invocation);
         let language = if self.survey.is_some() { Language::Cpp } else { Language::C };
-        Layout::new(language, text, &self.unit.skipped(file), invocations.collect())
+        let gaps = self.unit.skipped(file);
+        let is_skipped = |token: Span| gaps.iter().filter(|gap| gap.contains(token)).count() >= inclusions.max(1);
+        Layout::new(language, text, is_skipped, invocations.collect())
     }
 
     /// Nothing if there is nothing in it to mutate.
