@@ -5,6 +5,7 @@
 //! The default is `examples/reckon`. Each subject is measured on a copy, with `equivalence = "off"` unless a row says
 //! otherwise. `--quick` stops after the yardstick, the cold run and the reruns.
 
+#[expect(dead_code, reason = "the benchmark of reruns uses the rest")]
 mod project;
 mod yardstick;
 

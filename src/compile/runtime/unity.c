@@ -49,6 +49,7 @@ void __wrap_UnityDefaultTestRun(function *test, const char *name, int line) {
 void __wrap_UnityTestRunner(function *setup, function *test, function *teardown, const char *shown, const char *group,
                             const char *name, const char *file, unsigned line) {
     char whole[512];
+    /* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.*): glibc has no snprintf_s. */
     (void)snprintf(whole, sizeof whole, "%s.%s", group, name);
     if (runs(whole)) {
         __real_UnityTestRunner(setup, test, teardown, shown, group, name, file, line);
