@@ -1,4 +1,4 @@
-//! Times the reruns after edits against the cold run, with `equivalence = "off"`.
+//! Times the reruns after edits against the cold run, with `equivalence = "off"` unless `--equivalence` comes first.
 //!
 //!     cargo bench --bench reruns -- MANIFEST [FILE OLD NEW]...
 //!     cargo bench --bench reruns -- [LIBRARIES]
@@ -17,8 +17,8 @@ use std::path::Path;
 
 const FUNCTIONS: usize = 160;
 
-fn measure(manifest: &Path, edits: &[[String; 3]]) {
-    let project = Project::each_subject_of(manifest).next().unwrap();
+fn measure(manifest: &Path, edits: &[[String; 3]], equivalence: &str) {
+    let project = Project::each_subject_of(manifest).next().unwrap().with("equivalence", equivalence);
     println!("| run | cells computed | compiles | seconds | CPU seconds | of the cold run's | peak MB |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
     let cold = project.run(&[]);
@@ -59,9 +59,11 @@ fn write_library(folder: &Path, library: usize) {
 }
 
 fn main() {
-    let words = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));
+    let mut words = std::env::args().skip(1).filter(|word| word != "--bench").peekable();
+    let equivalence = words.next_if_eq("--equivalence").map_or("off", |_| "compiler");
+    let words = Vec::from_iter(words);
     let Ok(libraries) = words.first().map_or(Ok(1), |word| word.parse::<usize>()) else {
-        return measure(Path::new(&words[0]), words[1..].as_chunks().0);
+        return measure(Path::new(&words[0]), words[1..].as_chunks().0, equivalence);
     };
     let folder = tempfile::tempdir().unwrap();
     (0..libraries).for_each(|library| write_library(folder.path(), library));
@@ -72,5 +74,5 @@ fn main() {
     fs::write(folder.path().join("Makefile"), rules).unwrap();
     fs::write(folder.path().join("mutmake.toml"), format!("version = 1\n[[subject]]\n{subject}\n")).unwrap();
     let edits = [["test0.c", "sum_0_0(20), 100", "sum_0_0(4), 4"], ["lib0.c", "sum += i;", "sum = sum + i;"]];
-    measure(&folder.path().join("mutmake.toml"), &edits.map(|edit| edit.map(String::from)));
+    measure(&folder.path().join("mutmake.toml"), &edits.map(|edit| edit.map(String::from)), equivalence);
 }

@@ -141,11 +141,14 @@ impl Comparison<'_> {
         }
     }
 
-    /// One unit for each way in which units see a file.
+    /// One unit for each way in which units see a file. A test that includes a source is no version of the program.
     fn witnesses(&self, file: usize) -> Vec<&Unit> {
         let path = &self.sources.files[file].path;
         let mut units = Vec::from_iter(self.sources.builder.units.iter().filter(|it| it.project_files.contains(path)));
         units.sort_by_key(|unit| self.cost_of(unit));
+        if units.iter().any(|unit| unit.path == *path) {
+            units.retain(|unit| unit.path == *path || unit.frameworks.is_empty());
+        }
         let mut seen = BTreeSet::new();
         units.retain(|unit| seen.insert(unit.views.get(path)));
         units

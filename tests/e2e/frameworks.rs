@@ -109,6 +109,19 @@ fn each_main_makes_a_program_and_namesakes_get_its_name() {
 }
 
 #[test]
+fn a_test_that_includes_a_source_does_not_make_an_edit_compare_every_survivor_again() {
+    let project = with_cmocka();
+    project.replace("mutmake.toml", "'off'", "'compiler'");
+    project.replace("with_cmocka.c", "#include \"tally.h\"", "#define SCALE 2\n#include \"tally.c\"");
+    project.append("tally.c", "#ifndef SCALE\n#define SCALE 1\n#endif\nint scale(void) { return SCALE; }\n");
+    (0..4).for_each(|it| project.append("tally.c", &format!("int idle{it}(int n) {{ return n < {it}; }}\n")));
+    let cold = project.run().compiles();
+    project.replace("tally.c", "value + value", "value + value + 0");
+    let (again, untouched) = (project.run().compiles(), 4 * 7);
+    assert!(again < untouched && cold > untouched, "{cold} and then {again} compiles");
+}
+
+#[test]
 fn a_framework_that_lists_no_tests_is_an_error() {
     let project = with_cmocka();
     project.replace("with_cmocka.c", "return cmocka_run_group_tests(tests, NULL, NULL);", "return 4;");
