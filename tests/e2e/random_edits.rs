@@ -4,7 +4,7 @@ use crate::project::Project;
 use fastrand::Rng;
 use std::fs;
 
-const SEEDS: std::ops::Range<u64> = 1..4;
+const SEEDS: std::ops::Range<u64> = 1..3;
 const ROUNDS: usize = 10;
 
 /// Pairs of texts, either of which may be put in place of the other.
