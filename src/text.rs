@@ -29,3 +29,9 @@ pub fn decode(bytes: &[u8]) -> String {
     }
     text
 }
+
+/// The offsets at which javac's lines start. A carriage return alone ends one too.
+pub fn java_line_starts(text: &[u8]) -> Vec<u32> {
+    let ends_a_line = |&at: &usize| text[at] == b'\n' || text[at] == b'\r' && text.get(at + 1) != Some(&b'\n');
+    [0].into_iter().chain((0..text.len()).filter(ends_a_line).map(|at| at as u32 + 1)).collect()
+}

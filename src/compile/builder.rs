@@ -4,6 +4,7 @@ use super::compiler::{Compiler, Finished, PRODUCT};
 use super::linker::Linker;
 use super::macros::ANY_LINE;
 use super::plan::{Product, with_needs};
+use super::runtime::NOISE;
 use super::runtime::{PRELUDE, RESIDENT, Runtime, SERVER};
 use super::scan::Unit;
 use crate::digest::Digest;
@@ -129,7 +130,7 @@ impl<'a> Builder<'a> {
 
     /// Names the code that mutmake puts into instrumented programs.
     pub fn instruments() -> Digest {
-        Digest::of(&(SERVER, RESIDENT))
+        Digest::of(&(SERVER, RESIDENT, NOISE))
     }
 
     /// Its tasks appear in the graph under `name`.

@@ -1,9 +1,11 @@
-//! The control file of an instrumented program. `runtime/runtime.c` has the other side.
+//! The control file of an instrumented program. `runtime/runtime.c` and `Run.java` have the other side.
 
 const HEADER: usize = 16;
 const ATTACHED: u32 = 1;
 const HUNG: u32 = 2;
 const SENTINEL: u32 = 4;
+const THREADED: u32 = 8;
+const DEADLOCKED: u32 = 16;
 const UNLIMITED: i64 = i64::MAX;
 
 /// The control file as a run has left it.
@@ -42,6 +44,15 @@ impl<'a> Control<'a> {
     /// Asks the fuel too, since a mutant's wild write may have set the flag.
     pub fn hung(&self) -> bool {
         self.events() & HUNG != 0 && self.fuel() < 0
+    }
+
+    /// Only a JVM tells these two itself.
+    pub fn deadlocked(&self) -> bool {
+        self.events() & DEADLOCKED != 0 && self.fuel() < 0
+    }
+
+    pub fn has_threads(&self) -> bool {
+        self.events() & THREADED != 0
     }
 
     pub fn met_sentinel(&self) -> bool {

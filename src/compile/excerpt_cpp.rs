@@ -29,7 +29,7 @@ pub fn cpp_excerpt(
     edits[file].extend([marking(function[Tree::ROOT].span)].into_iter().chain(edit.cloned()));
     if let Some((own, source)) = included().find(|(_, it)| it.path == unit.path) {
         let near = near(function, included().flat_map(|(_, it)| &it.declarations));
-        let far = source.declarations.iter().filter(|tree| !near.contains(&tree[Tree::ROOT].cpp.entity));
+        let far = source.declarations.iter().filter(|tree| !near.contains(&tree[Tree::ROOT].facts.entity));
         edits[own].extend(far.filter_map(|tree| left_to_another_unit(source, tree)));
     }
     let state =
@@ -37,7 +37,8 @@ pub fn cpp_excerpt(
     for (path, name) in BTreeSet::from_iter(state) {
         let (own, source) = included().find(|(_, it)| it.path == *path)?;
         let mut nodes = source.declarations.iter().flat_map(|tree| &tree.nodes);
-        let variable = nodes.find(|it| it.kind == Kind::Variable { is_static: true } && it.cpp.name.start == *name)?;
+        let variable =
+            nodes.find(|it| it.kind == Kind::Variable { is_static: true } && it.facts.name.start == *name)?;
         let is_cut = edits[own].iter().any(|edit| edit.span.contains(variable.span));
         edits[own].extend((!is_cut).then(|| marking(variable.span)));
     }
@@ -61,10 +62,10 @@ fn marking(declaration: Span) -> Edit {
 
 /// The function, and what it names within a few calls.
 fn near<'t>(function: &Tree, trees: impl Iterator<Item = &'t Tree> + Clone) -> BTreeSet<Entity> {
-    let mut near = BTreeSet::from([function[Tree::ROOT].cpp.entity]);
+    let mut near = BTreeSet::from([function[Tree::ROOT].facts.entity]);
     for _ in 0..CALLS_FOLLOWED {
-        let callers = Vec::from_iter(trees.clone().filter(|tree| near.contains(&tree[Tree::ROOT].cpp.entity)));
-        near.extend(callers.iter().flat_map(|tree| &tree.nodes).map(|node| node.cpp.entity));
+        let callers = Vec::from_iter(trees.clone().filter(|tree| near.contains(&tree[Tree::ROOT].facts.entity)));
+        near.extend(callers.iter().flat_map(|tree| &tree.nodes).map(|node| node.facts.entity));
     }
     near
 }
@@ -74,7 +75,7 @@ fn left_to_another_unit(source: &SourceFile, tree: &Tree) -> Option<Edit> {
     let is_plain = root.whole && body.written && body.span.end == root.span.end && !tree.has_directive_in(root.span);
     // What has a qualified name is declared already, and cannot be again.
     let is_qualified =
-        tree.tokens_in(Span::new(0, root.cpp.name.start)).last().is_some_and(|it| &source.text[it.range()] == b"::");
-    (root.cpp.emission == Emission::Always && is_plain)
+        tree.tokens_in(Span::new(0, root.facts.name.start)).last().is_some_and(|it| &source.text[it.range()] == b"::");
+    (root.facts.emission == Emission::Always && is_plain)
         .then(|| cutting(source, if is_qualified { root.span } else { body.span }, ";"))
 }

@@ -213,7 +213,7 @@ impl<'a> Observers<'a> {
         let operand = anchor.map(|it| Edit { span: self.tree[it].span, text: format!(" {OPERAND} ").into() });
         let mut edits = Vec::from_iter(operand.iter().chain(edit).filter(|it| span.contains(it.span)));
         edits.sort_by_key(|edit| edit.span);
-        on_one_line(&apply_edits(self.text, span, edits))
+        on_one_line(crate::model::Language::Cpp, &apply_edits(self.text, span, edits))
     }
 
     fn site_of(&self, row: &Row) -> Option<Site> {
@@ -320,7 +320,7 @@ impl<'a> Observers<'a> {
             !matches!(it.kind, Kind::OtherExpression | Kind::OtherStatement) && !it.follows_pragma
         };
         // A template may have instances that are not known, and text that is included twice other types each time.
-        let is_surely_typed = tree[id].cpp.typing == Typing::Own;
+        let is_surely_typed = tree[id].facts.typing == Typing::Own;
         tree[id].whole
             && !tree[id].enclosed
             && is_surely_typed

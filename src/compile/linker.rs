@@ -145,6 +145,16 @@ impl Builder<'_> {
         Ok(Some((server?, resident?)))
     }
 
+    /// The library that delays a repeated test's threads. Nothing in Java.
+    pub fn noise(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let Some(product) = self.products.iter().find(|it| it.output == Output::Program) else { return Ok(None) };
+        let built =
+            self.compile_own(name, product, &[("noise.c", runtime::NOISE)], &["-shared", "-ldl", "-pthread"])?;
+        let refuse =
+            |messages| crate::error::Error::Setup(format!("the delays for `repeat` do not build:\n{messages}"));
+        self.compiler.make.store.blob(built.map_err(refuse)?).map(Some)
+    }
+
     /// Without it, each run takes a process.
     fn resident_runtime(&self, name: &str, product: &Product) -> Result<Option<Digest>> {
         let is_wanted =
@@ -153,23 +163,18 @@ impl Builder<'_> {
     }
 
     fn runtime(&self, name: &str, product: &Product, files: Runtime) -> Result<Build> {
+        self.compile_own(name, product, files, &["-fvisibility=hidden", "-c"])
+    }
+
+    fn compile_own(&self, name: &str, product: &Product, files: Runtime, last_flags: &[&str]) -> Result<Build> {
         let driver = super::plan::Driver { tool: product.driver.tool.clone(), ..self.compiler.driver() };
         let mut args = target_flags(product.texts());
         let recipe =
             Recipe::new("runtime", 2).including(&self.compiler.recipe).with("the runtime", &(files, &driver, &args));
         self.compiler.make.task(Name::Member(name), recipe, || {
-            let own = [
-                "-w",
-                "-O1",
-                "-fPIC",
-                "-fvisibility=hidden",
-                "-fno-stack-protector",
-                "-fno-builtin",
-                "-xc",
-                "-std=gnu11",
-                "-c",
-            ];
+            let own = ["-w", "-O1", "-fPIC", "-fno-stack-protector", "-fno-builtin", "-xc", "-std=gnu11"];
             args.extend(own.map(BString::from).into_iter().chain([temporary_path(files[0].0)]));
+            args.extend(last_flags.iter().map(|&flag| flag.into()));
             let placed = files.iter().map(|&(name, text)| (temporary_path(name), text.into())).collect();
             self.keep(self.compiler.run(&driver, args, placed)?)
         })

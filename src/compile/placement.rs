@@ -97,11 +97,11 @@ fn is_written_block(node: &Node) -> bool {
 
 /// A lambda with `[=]` copies no object that only deleted code names, and in the schemata that code is still there.
 fn changes_captures(tree: &Tree, row: &Row) -> bool {
-    let Some(lambda) = tree.ancestors(row.node).skip(1).find(|&it| tree[it].cpp.copies_what_it_names) else {
+    let Some(lambda) = tree.ancestors(row.node).skip(1).find(|&it| tree[it].facts.copies_what_it_names) else {
         return false;
     };
     let is_declared_inside = |name: &Node| {
-        tree.subtree(lambda).any(|it| tree[it].kind.is_declaration() && tree[it].cpp.entity == name.cpp.entity)
+        tree.subtree(lambda).any(|it| tree[it].kind.is_declaration() && tree[it].facts.entity == name.facts.entity)
     };
     // New code may name any object.
     row.impact == Impact::Unknown
@@ -117,7 +117,7 @@ fn changes_captures(tree: &Tree, row: &Row) -> bool {
 
 /// What keeps a constant in braces from being narrowed once a switch or a probe has made it none.
 pub fn cast_against_narrowing(node: &Node) -> Option<String> {
-    let is_converted = node.cpp.cannot_narrow && node.value.is_some() && node.ty.id != node.used_as.id;
+    let is_converted = node.facts.cannot_narrow && node.value.is_some() && node.ty.id != node.used_as.id;
     node.used_as.keywords().filter(|_| is_converted).map(|name| format!("static_cast<{name}>"))
 }
 

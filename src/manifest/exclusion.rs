@@ -48,7 +48,7 @@ pub fn files_matching(globs: &[(bool, BString)]) -> impl Fn(&[u8]) -> bool + use
 pub fn functions_matching(glob: &str) -> impl Fn(&str) -> bool + use<> {
     let matcher = function_glob(glob).expect("globs are checked when the manifest is read").compile_matcher();
     move |name| {
-        let mut starts = [0].into_iter().chain(name.match_indices("::").map(|(at, _)| at + 2));
+        let mut starts = [0].into_iter().chain(name.match_indices([':', '.']).map(|(at, _)| at + 1));
         !name.is_empty() && starts.any(|start| matcher.is_match(&name[start..]))
     }
 }

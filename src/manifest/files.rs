@@ -2,7 +2,7 @@
 
 use super::{Origin, Property, Subject, Suite, SuiteKind};
 use crate::error::Result;
-use crate::paths::{bytes_of, components, join, normalised, relative};
+use crate::paths::{bytes_of, components, join, normalised, relative, split};
 use crate::store::{Globs, Part, Selection, Snapshot};
 use crate::wording::nearest;
 use bstr::{BString, ByteSlice};
@@ -123,6 +123,8 @@ impl Subject {
         }
         paths.extend(self.properties.iter().flat_map(Property::files).map(|(_, file)| file.clone()));
         paths.extend(self.build.compile_commands.clone());
+        let class_path = self.java.iter().flat_map(|java| &java.classpath).filter(|entry| !entry.starts_with(b"/"));
+        paths.extend(class_path.map(|entry| normalised(if entry.contains(&b'*') { split(entry).0 } else { entry })));
         if self.compiler.contains('/') && !self.compiler.starts_with('/') {
             paths.push(normalised(self.compiler.as_bytes()));
         }

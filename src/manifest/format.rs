@@ -79,16 +79,22 @@ subject_keys! {
     operators: Vec<String>,
     /// Globs of the files and folders whose mutants are ignored.
     exclude: Vec<String>,
-    /// Globs of the functions whose mutants are ignored. In C++ the start of a qualified name may be left out.
+    /// Globs of the functions whose mutants are ignored. The start of a qualified name may be left out.
     exclude_functions: Vec<String>,
     /// Only a seeded sample of the mutants: a number such as 200, or a share such as 0.1 or "10%".
     sample: WrittenSample,
-    /// A name on PATH, or a path. Default: "cc" for C and "c++" for C++.
+    /// A name on PATH, or a path. Default: "cc" for C, "c++" for C++ and "javac" for Java.
     compiler: String,
     /// The compiler's flags, one argument each.
     cflags: Vec<String>,
     /// The linker's flags, one argument each.
     ldflags: Vec<String>,
+    /// Java's jars and folders, for the sources and the tests. The last name of each may have a `*`.
+    classpath: Vec<String>,
+    /// A command whose last line of output is more of the class path. It runs in `dir`, on every run.
+    classpath_command: Vec<String>,
+    /// More flags for the JVM that runs the tests, one argument each.
+    java_flags: Vec<String>,
     /// The project's own build: a command as a list of words, or a list of such commands.
     build: Commands,
     /// A compilation database, which gives each file its flags.
@@ -136,7 +142,7 @@ pub struct Property {
     /// The first part of its id. Default: the checker's name.
     pub set: Option<String>,
     pub checker: CheckerName,
-    /// A temporal pattern, for paths, monitor and cbmc.
+    /// A temporal pattern, for paths, monitor, cbmc and jbmc.
     pub pattern: Option<Pattern>,
     /// The parts of a run on which the pattern must hold. Default: "globally".
     pub scope: Option<Scope>,
@@ -156,9 +162,9 @@ pub struct Property {
     pub max: Option<u32>,
     /// The function at which runs start. Default: "main".
     pub entry: Option<String>,
-    /// A C file that is checked with the sources and never mutated.
+    /// A file that is checked with the sources and never mutated.
     pub harness: Option<String>,
-    /// CBMC's bound on loops and recursion.
+    /// CBMC's or JBMC's bound on loops and recursion.
     pub unwind: Option<u32>,
     /// Whether CBMC's safety checks are on. Default: true, or false with a pattern.
     pub checks: Option<bool>,
@@ -172,7 +178,7 @@ pub struct Property {
     pub claim: Option<String>,
     /// SPIN's search depth. Default: 10000.
     pub depth: Option<u32>,
-    /// More arguments for CBMC, Frama-C or SPIN's verifier.
+    /// More arguments for CBMC, JBMC, Frama-C or SPIN's verifier.
     pub flags: Option<Vec<String>>,
     /// Any analyser. `{sources}`, `{cflags}` and `{program}` are filled in.
     pub command: Option<Vec<String>>,
@@ -196,6 +202,7 @@ pub enum CheckerName {
     Paths,
     Monitor,
     Cbmc,
+    Jbmc,
     FramaC,
     Spin,
     Command,

@@ -5,6 +5,7 @@ mod draft;
 mod exclusion;
 mod files;
 mod format;
+mod java;
 mod operators;
 mod origin;
 mod property;
@@ -16,6 +17,7 @@ pub use draft::draft;
 pub use exclusion::{Exclusion, files_matching, functions_matching};
 pub use files::*;
 pub use format::{Alarms, Analysis, Equivalence, json_schema};
+pub use java::{Java, class_path_entry};
 pub use operators::operators_named;
 pub use origin::Origin;
 pub use property::{Checker, Property, Sign};
@@ -57,6 +59,7 @@ pub struct Subject {
     pub exclude: Exclusion,
     pub sample: Option<SampleSize>,
     pub build: OwnBuild,
+    pub java: Option<Java>,
     pub compiler: String,
     pub cflags: Vec<String>,
     pub ldflags: Vec<String>,

@@ -39,6 +39,9 @@ pub enum Checker {
         unwind: Option<u32>,
         checks: bool,
     },
+    Jbmc {
+        unwind: Option<u32>,
+    },
     FramaC {
         analysis: Analysis,
         alarms: Alarms,
@@ -97,6 +100,7 @@ impl Checker {
             Checker::Paths => "paths",
             Checker::Monitor => "monitor",
             Checker::Cbmc { .. } => "cbmc",
+            Checker::Jbmc { .. } => "jbmc",
             Checker::FramaC { .. } => "frama-c",
             Checker::Spin { .. } => "spin",
             Checker::Command { .. } => "command",
@@ -134,11 +138,11 @@ pub(super) fn property(written: format::Property, subject: &Subject, origin: Ori
 fn refuse_foreign_keys(written: &format::Property, origin: &Origin) -> Result<()> {
     use CheckerName::*;
     let keys: [(&'static str, bool, &[CheckerName]); 17] = [
-        ("pattern", written.pattern.is_some(), &[Paths, Monitor, Cbmc]),
-        ("entry", written.entry.is_some(), &[Paths, Monitor, Cbmc, FramaC]),
-        ("harness", written.harness.is_some(), &[Paths, Cbmc, FramaC]),
-        ("flags", written.flags.is_some(), &[Cbmc, FramaC, Spin]),
-        ("unwind", written.unwind.is_some(), &[Cbmc]),
+        ("pattern", written.pattern.is_some(), &[Paths, Monitor, Cbmc, Jbmc]),
+        ("entry", written.entry.is_some(), &[Paths, Monitor, Cbmc, Jbmc, FramaC]),
+        ("harness", written.harness.is_some(), &[Paths, Cbmc, Jbmc, FramaC]),
+        ("flags", written.flags.is_some(), &[Cbmc, Jbmc, FramaC, Spin]),
+        ("unwind", written.unwind.is_some(), &[Cbmc, Jbmc]),
         ("checks", written.checks.is_some(), &[Cbmc]),
         ("analysis", written.analysis.is_some(), &[FramaC]),
         ("alarms", written.alarms.is_some(), &[FramaC]),
@@ -149,8 +153,8 @@ fn refuse_foreign_keys(written: &format::Property, origin: &Origin) -> Result<()
         ("holds", written.holds.is_some(), &[Command]),
         ("violated", written.violated.is_some(), &[Command]),
         ("unknown", written.unknown.is_some(), &[Command]),
-        ("timeout", written.timeout.is_some(), &[Paths, Cbmc, FramaC, Spin, Command]),
-        ("memory_mb", written.memory_mb.is_some(), &[Paths, Cbmc, FramaC, Spin, Command]),
+        ("timeout", written.timeout.is_some(), &[Paths, Cbmc, Jbmc, FramaC, Spin, Command]),
+        ("memory_mb", written.memory_mb.is_some(), &[Paths, Cbmc, Jbmc, FramaC, Spin, Command]),
     ];
     match keys.into_iter().find(|(_, is_given, users)| *is_given && !users.contains(&written.checker)) {
         None => Ok(()),
@@ -208,13 +212,18 @@ fn checker(written: &format::Property, subject: &Subject, origin: &Origin) -> Re
     let missing = |key: &str, example: &str| {
         origin.error(format!("the property has no `{key}`"), format!("for example: {key} = {example}"))
     };
+    let unwind = written.unwind.map(|it| within(origin, "unwind", it.into(), 1.0, 1e9).map(|_| it)).transpose()?;
     Ok(match written.checker {
+        CheckerName::Cbmc | CheckerName::FramaC | CheckerName::Spin if subject.java.is_some() => {
+            return Err(origin.key("checker").error("this checker reads no Java", "Java's model checker is `jbmc`"));
+        }
+        CheckerName::Jbmc if subject.java.is_none() => {
+            return Err(origin.key("checker").error("`jbmc` reads only Java", "for C there is `cbmc`"));
+        }
+        CheckerName::Jbmc => Checker::Jbmc { unwind },
         CheckerName::Paths => Checker::Paths,
         CheckerName::Monitor => Checker::Monitor,
-        CheckerName::Cbmc => Checker::Cbmc {
-            unwind: written.unwind.map(|it| within(origin, "unwind", it.into(), 1.0, 1e9).map(|_| it)).transpose()?,
-            checks: written.checks.unwrap_or(written.pattern.is_none()),
-        },
+        CheckerName::Cbmc => Checker::Cbmc { unwind, checks: written.checks.unwrap_or(written.pattern.is_none()) },
         CheckerName::FramaC => Checker::FramaC {
             analysis: written.analysis.unwrap_or(Analysis::Eva),
             alarms: written.alarms.unwrap_or(Alarms::Unknown),

@@ -35,8 +35,12 @@ pub struct WrittenSuite {
     pub ldflags: Option<Vec<String>>,
     /// Globs of the programs to test, among those that `build` makes.
     pub program: Option<OneOrMore<String>>,
-    /// How often each test runs on each mutant, for tests that are not deterministic. Any kill counts. Default: 1.
+    /// The class whose `main` a Java universe or command runs. Default: the only one that has a `main`.
+    pub main: Option<String>,
+    /// How often each test runs on each mutant, with seeded delays if it has threads. Any kill counts. Default: 1.
     pub repeat: Option<u32>,
+    /// The sanitizer that the suite's program is built with. Whatever it finds is a kill.
+    pub sanitize: Option<Sanitizer>,
     /// The folder in which tests run. Default: the subject's. For ctest it is the build folder.
     pub cwd: Option<String>,
     /// What a universe test compares with the original. Default: ["stdout", "exit"].
@@ -67,6 +71,32 @@ pub enum Framework {
     Cmocka,
     Unity,
     Ctest,
+    Junit,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Sanitizer {
+    Thread,
+    Address,
+    Undefined,
+}
+
+impl Sanitizer {
+    /// For compiling and for linking.
+    pub fn flags(self) -> Vec<String> {
+        vec![format!("-fsanitize={}", crate::model::spelling(&self)), "-fno-sanitize-recover=all".to_owned()]
+    }
+
+    /// The variable that makes its first finding end the run as a crash does, whatever the suite compares.
+    pub fn options(self) -> (&'static str, String) {
+        let name = match self {
+            Sanitizer::Thread => "TSAN_OPTIONS",
+            Sanitizer::Address => "ASAN_OPTIONS",
+            Sanitizer::Undefined => "UBSAN_OPTIONS",
+        };
+        (name, "halt_on_error=1:abort_on_error=1:symbolize=0:atexit_sleep_ms=0".to_owned())
+    }
 }
 
 impl Framework {
@@ -103,7 +133,9 @@ pub struct Suite {
     pub kind: SuiteKind,
     /// Among those of the project's own build.
     pub program: Option<PathList>,
+    pub main: Option<String>,
     pub repeat: u32,
+    pub sanitizer: Option<Sanitizer>,
     /// From the subject's `dir`.
     pub cwd: BString,
     pub env: BTreeMap<String, String>,
@@ -132,7 +164,7 @@ impl Suite {
 impl Subject {
     /// Whether the sources and their support make a program, and not only a part of the frameworks' programs.
     pub fn has_own_program(&self) -> bool {
-        self.suites.iter().any(|suite| suite.framework().is_none())
+        self.suites.iter().any(|suite| suite.framework().is_none() && suite.sanitizer.is_none())
             || self.properties.iter().any(Property::needs_program)
     }
 
@@ -164,6 +196,20 @@ fn framework_suite(
         }
         _ if written.compare.is_some() => {
             return refuse("compare", "`compare` goes with `universe`", "a framework's test passes or fails by itself");
+        }
+        _ if (framework == Framework::Junit) != subject.java.is_some() => {
+            return refuse(
+                "framework",
+                "the framework is for another language than the subject's `sources`",
+                "Java's is \"junit\"",
+            );
+        }
+        (None, _) if framework == Framework::Junit => {
+            return refuse(
+                "framework",
+                "the suite has no `sources`",
+                "name the test files: sources = [\"src/test/java/**/*.java\"]",
+            );
         }
         (_, true) if framework == Framework::Ctest => {
             let help = "add build = [[\"cmake\", \"-B\", \"out\"], [\"cmake\", \"--build\", \"out\"]] to the subject";
@@ -208,6 +254,14 @@ pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) ->
             .key("program")
             .error("`program` goes with the subject's `build`", "mutmake builds the program itself"));
     }
+    if written.main.is_some() && (subject.java.is_none() || framework.is_some()) {
+        return Err(origin.key("main").error("`main` goes with a universe or a command in Java", ""));
+    }
+    if written.sanitize.is_some() && (subject.java.is_some() || !subject.build.commands.is_empty()) {
+        let help = if subject.java.is_some() { "`repeat` disturbs Java's threads" } else { "give the flag to `build`" };
+        return Err(origin.key("sanitize").error("`sanitize` is for C and C++ that mutmake builds itself", help));
+    }
+    refuse_nul(&written.main, &origin.key("main"))?;
     let program = written.program.map(|it| PathList::new(it.as_slice(), dir, origin.key("program"))).transpose()?;
     let repeat = within(&origin, "repeat", written.repeat.unwrap_or(1).into(), 1.0, 1e5)? as u32;
     let kind = match (written.universe, written.command, framework) {
@@ -271,5 +325,7 @@ pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) ->
         return Err(origin.key("env").error(format!("{name:?} cannot name a variable"), ""));
     }
     let cwd = from_dir(dir, written.cwd.as_deref().unwrap_or("."));
-    Ok(Suite { name: written.name, kind, program, repeat, cwd, env: written.env, network: written.network, origin })
+    let (name, main, sanitizer, env, network) =
+        (written.name, written.main, written.sanitize, written.env, written.network);
+    Ok(Suite { name, kind, program, main, repeat, sanitizer, cwd, env, network, origin })
 }

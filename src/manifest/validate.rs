@@ -5,7 +5,8 @@ use super::format::WrittenSample;
 use super::property::property;
 use super::suite::suite;
 use super::{
-    Allowance, Checker, Equivalence, Exclusion, Experiment, Origin, OwnBuild, PathList, Subject, format, operators,
+    Allowance, Checker, Equivalence, Exclusion, Experiment, Java, Origin, OwnBuild, PathList, Subject, format,
+    operators,
 };
 use crate::error::{Error, Result};
 use crate::model::{Language, SampleSize, Settings, UsersOperator};
@@ -99,6 +100,7 @@ fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, o
     if written.compiler.as_ref().is_some_and(|compiler| compiler.contains(" -")) {
         return Err(origin.key("compiler").error("`compiler` is only the program", "its flags go in `cflags`"));
     }
+    let java = Java::checked(&written, &dir, &origin)?;
     let mut subject = Subject {
         sources: paths("sources", Some(sources))?,
         support: paths("support", written.support.as_deref())?,
@@ -109,8 +111,17 @@ fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, o
         sample: written.sample.as_ref().map(|it| sample(it, &origin.key("sample"))).transpose()?,
         compiler: written.compiler.clone().unwrap_or_else(|| {
             let is_cpp = |glob: &String| Language::of(glob.as_bytes()) == Some(Language::Cpp);
-            if sources.iter().chain(written.support.iter().flatten()).any(is_cpp) { "c++" } else { "cc" }.to_owned()
+            let has_cpp = sources.iter().chain(written.support.iter().flatten()).any(is_cpp);
+            if java.is_some() {
+                "javac"
+            } else if has_cpp {
+                "c++"
+            } else {
+                "cc"
+            }
+            .to_owned()
         }),
+        java,
         build: OwnBuild::checked(&written, &dir, &origin)?,
         users_operators: defined.to_vec(),
         cflags: flags(written.cflags.as_deref(), &dir, &origin.key("cflags"))?,

@@ -23,13 +23,15 @@ pub enum Verdict {
     Refuted,
     /// One that the original violates holds.
     Mended,
+    /// Every thread waits for another.
+    Deadlock,
 }
 
 use Verdict::*;
 
 impl Verdict {
     /// `results.sqlite` has these codes, so new ones go at the end.
-    pub const BY_CODE: [Verdict; 13] = [
+    pub const BY_CODE: [Verdict; 14] = [
         Undecided,
         Survived,
         OtherStdout,
@@ -43,6 +45,7 @@ impl Verdict {
         Exhausted,
         Refuted,
         Mended,
+        Deadlock,
     ];
 
     pub fn is_kill(self) -> bool {
@@ -71,6 +74,7 @@ impl Verdict {
             Hang => "killed: endless or past the step limit",
             OutOfCpu => "killed: past the CPU limit",
             Blocked => "killed: blocked",
+            Deadlock => "killed: deadlock",
             Exhausted => "killed: past the limit on memory, output or processes",
             Refuted => "killed: violates the property",
             Mended => "killed: keeps a property that the original violates",

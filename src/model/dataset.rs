@@ -58,6 +58,8 @@ pub struct DetectorRecord {
     pub is_property: bool,
     /// A monitor: it costs what the tests do, and a set that holds it holds them.
     pub watches_tests: bool,
+    /// Another run may give other cells.
+    pub may_vary: bool,
     pub pattern: Option<String>,
     pub baseline: String,
     /// In seconds.

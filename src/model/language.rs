@@ -8,10 +8,11 @@ pub enum Language {
     #[default]
     C,
     Cpp,
+    Java,
 }
 
 impl Language {
-    /// Of a file that is compiled by itself.
+    /// Of a file of C or C++ that is compiled by itself.
     pub fn of(path: &[u8]) -> Option<Language> {
         match path.rsplit_once_str(".")?.1 {
             b"c" => Some(Language::C),
@@ -25,6 +26,11 @@ impl Language {
         match self {
             Language::C => "c",
             Language::Cpp => "c++",
+            Language::Java => "java",
         }
     }
+}
+
+pub fn is_java(path: &[u8]) -> bool {
+    path.ends_with(b".java")
 }

@@ -15,7 +15,7 @@ pub use column::{Column, Verdict};
 pub use counterexample::{Counterexample, Step};
 pub use dataset::{Dataset, DetectorRecord, MutantRecord, Patch, Reading, Settings, SuiteChoice};
 pub use extent::{Extent, Sample, SampleSize, Unread};
-pub use language::Language;
+pub use language::{Language, is_java};
 pub use mutant::{Edit, Mutant, Span, apply_edits};
 pub use operator::Operator;
 pub use property::{Answer, Happening, Letter, Pattern, Scope, Selector, Temporal, function_name, spelling};

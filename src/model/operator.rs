@@ -49,24 +49,53 @@ pub enum Operator {
     Cdc,
     Cdd,
     Cca,
+    Shcr,
+    Skcr,
+    Excr,
+    Spcr,
+    Mxt,
+    Msp,
+    Esp,
+    Msf,
+    Mxc,
+    Mbr,
+    Rtxc,
+    Rcxc,
+    Rna,
+    Rjs,
+    Elpa,
+    Ean,
+    Astk,
+    Rstk,
+    Ask,
+    Rsk,
+    Rsb,
+    Rvk,
+    Rfu,
+    Rxo,
+    Eelo,
     Users(OperatorName),
 }
 
 use Operator::*;
 
-/// The traditional operators, and then those of classes.
+/// The traditional operators, those of classes, and those of concurrency.
 const ALL: &[Operator] = &[
     Ror, Aor, Lcr, Bor, Asr, Inc, Uoi, Uod, Abs, Crp, Neg, Sdl, Ihd, Ihi, Isd, Isi, Iod, Iop, Ior, Ipc, Imr, Pvi, Pcd,
-    Pci, Pcc, Pmd, Ppd, Pnc, Omd, Omr, Oan, Oao, Mco, Mci, Ehc, Ehr, Ctd, Cti, Cid, Cdc, Cdd, Cca,
+    Pci, Pcc, Pmd, Ppd, Pnc, Omd, Omr, Oan, Oao, Mco, Mci, Ehc, Ehr, Ctd, Cti, Cid, Cdc, Cdd, Cca, Shcr, Skcr, Excr,
+    Spcr, Mxt, Msp, Esp, Msf, Mxc, Mbr, Rtxc, Rcxc, Rna, Rjs, Elpa, Ean, Astk, Rstk, Ask, Rsk, Rsb, Rvk, Rfu, Rxo,
+    Eelo,
 ];
 const TRADITIONAL: &[Operator] = ALL.split_at(12).0;
-const CLASS: &[Operator] = ALL.split_at(12).1;
+const CLASS: &[Operator] = ALL.split_at(12).1.split_at(30).0;
+const CONCURRENCY: &[Operator] = ALL.split_at(42).1;
 
-const SETS: [(&str, &[Operator]); 5] = [
+const SETS: [(&str, &[Operator]); 6] = [
     ("traditional", TRADITIONAL),
     ("sufficient", &[Abs, Aor, Lcr, Ror, Uoi]),
     ("andrews", &[Crp, Aor, Ror, Lcr, Bor, Inc, Asr, Neg, Sdl]),
     ("class", CLASS),
+    ("concurrency", CONCURRENCY),
     ("all", ALL),
 ];
 

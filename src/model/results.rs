@@ -84,6 +84,18 @@ pub struct Detector {
     pub kills: Arc<FixedBitSet>,
     /// Empty for a property.
     pub reach: Arc<Reach>,
+    /// Its runs have threads or are repeated, so that another run may give other cells.
+    pub may_vary: bool,
+    /// Of a repeated test, for the rows that it kills.
+    pub rates: Arc<Vec<Rate>>,
+}
+
+/// How many of a repeated test's runs have killed a row.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Rate {
+    pub row: u32,
+    pub kills: u32,
+    pub runs: u32,
 }
 
 /// What a test's run of the original shows of the mutants: sets of rows, each within the one before.

@@ -1,8 +1,9 @@
 //! ROR, AOR, LCR, BOR and ASR: one binary operator for another.
 
 use super::change::{Change, Impact, Piece};
+use super::java;
 use super::site::Site;
-use crate::model::{Operator, Span};
+use crate::model::{Language, Operator, Span};
 use crate::syntax::{BinaryOp, Class, Kind, Precedence};
 
 pub fn propose(site: Site, changes: &mut Vec<Change>) {
@@ -46,7 +47,7 @@ fn operator_for(op: BinaryOp) -> Operator {
 }
 
 fn truths(site: Site) -> [Change; 2] {
-    let words = if site.tree.is_cpp() { ["false", "true"] } else { ["0", "1"] };
+    let words = if site.tree.language == Language::C { ["0", "1"] } else { ["false", "true"] };
     [1, 0].map(|truth: u8| {
         Change::replacing(Operator::Ror, site, Precedence::Primary, words[usize::from(truth)])
             .with_value(Some(truth.into()))
@@ -65,6 +66,8 @@ fn alternatives(site: Site, old: BinaryOp) -> impl Iterator<Item = BinaryOp> {
     let numbers = a.is_arithmetic() && b.is_arithmetic();
     old.family().iter().copied().filter(move |&new| match new {
         _ if new == old => false,
+        _ if site.tree.is_java() => java::takes(new, left, right),
+        BinaryOp::ShiftUnsigned => false,
         // A template of which no instance is known.
         BinaryOp::Equal | BinaryOp::NotEqual if site.tree.is_cpp() && [a, b].contains(&Class::Other) => false,
         BinaryOp::And | BinaryOp::Or | BinaryOp::Equal | BinaryOp::NotEqual => true,
@@ -102,7 +105,7 @@ fn swapped(site: Site, operator: Operator, old: BinaryOp, new: BinaryOp) -> Opti
 fn operand_alone(site: Site, kept: Site) -> Change {
     let (before, after) = (Span::new(site.span.start, kept.span.start), Span::new(kept.span.end, site.span.end));
     // A pointer or a double cannot stand for a truth value everywhere.
-    let is_like_a_truth = if site.tree.is_cpp() {
+    let is_like_a_truth = if site.tree.language != Language::C {
         kept.ty.class == Class::Bool && kept.kind != Kind::Conversion
     } else {
         kept.ty.class.promotes_to_int()

@@ -1,7 +1,7 @@
 //! What an operator proposes for a node, and how that becomes an edit that a person might have typed.
 
 use super::site::Site;
-use crate::model::{Edit, Operator, Span};
+use crate::model::{Edit, Language, Operator, Span};
 use crate::syntax::{BinaryOp, Precedence, lex};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -107,10 +107,10 @@ impl Change {
             match piece {
                 Piece::Copied(span) | Piece::Dropped(span) if site.tree.has_directive_in(*span) => return None,
                 // A raw string cannot be put on one line.
-                Piece::Copied(span) if on_one_line(&site.text[span.range()]).contains(&b'\n') => return None,
+                Piece::Copied(span) if site.on_one_line(*span).contains(&b'\n') => return None,
                 Piece::New(text) => joined.push(text.as_bytes()),
                 Piece::Kept(span) => joined.push(&site.text[span.range()]),
-                Piece::Copied(span) => joined.push(&on_one_line(&site.text[span.range()])),
+                Piece::Copied(span) => joined.push(&site.on_one_line(*span)),
                 Piece::Dropped(span) => joined.push(&line_breaks(&site.text[span.range()])),
             }
         }
@@ -125,19 +125,21 @@ struct Joiner {
     text: Vec<u8>,
     /// The token that ends where the next piece starts, if one does.
     touching: Vec<u8>,
+    language: Language,
 }
 
 impl Joiner {
     fn after(site: Site, offset: u32) -> Joiner {
         let before = site.tree.tokens_in(Span::new(0, offset)).last().filter(|token| token.end == offset);
-        Joiner { text: Vec::new(), touching: before.map_or_else(Vec::new, |token| site.text[token.range()].to_vec()) }
+        let touching = before.map_or_else(Vec::new, |token| site.text[token.range()].to_vec());
+        Joiner { text: Vec::new(), touching, language: site.tree.language.max(Language::Cpp) }
     }
 
     fn push(&mut self, piece: &[u8]) {
         if piece.is_empty() {
             return;
         }
-        let tokens = lex::tokens(piece);
+        let tokens = lex::tokens_of(self.language, piece);
         // A comment at the start counts too: `/` must not meet it.
         self.part_from(
             &piece[..tokens.first().filter(|first| first.span.start == 0).map_or(1, |first| first.span.end as usize)],
@@ -155,13 +157,17 @@ impl Joiner {
 }
 
 /// The same tokens without comments or line breaks.
-pub fn on_one_line(text: &[u8]) -> Vec<u8> {
+pub fn on_one_line(language: Language, text: &[u8]) -> Vec<u8> {
     let mut line = Vec::new();
     let mut last_end = None;
-    for token in lex::tokens(text) {
+    for token in lex::tokens_of(language, text) {
         let gap = last_end.map_or(&b""[..], |end| &text[end..token.span.start as usize]);
         line.extend_from_slice(if gap.iter().all(|&byte| byte == b' ') { gap } else { b" " });
-        line.extend(text[token.span.range()].replace("\\\r\n", "").replace("\\\n", ""));
+        let word = &text[token.span.range()];
+        line.extend(match language {
+            Language::Java => word.to_vec(),
+            _ => word.replace("\\\r\n", "").replace("\\\n", ""),
+        });
         last_end = Some(token.span.end as usize);
     }
     line

@@ -27,6 +27,11 @@ pub fn propose(site: Site, changes: &mut Vec<Change>) {
             let fitting = others(code, [0, code + 1, code - 1]).filter(|&new| site.ty.class.holds(new));
             fitting.for_each(|new| replace(typed_character(&prefix, site, new), Some(new)));
         }
+        (Kind::Character, _, Constant::Integer(code)) if site.tree.is_java() => {
+            let written = |new| if new < 128 { character(new) } else { format!("'\\u{new:04x}'") };
+            let fitting = others(code, [0, code + 1, code - 1]).filter(|&new| site.ty.class.holds(new));
+            fitting.for_each(|new| replace(written(new), Some(new)));
+        }
         (Kind::Character, _, Constant::Integer(code)) if site.written => {
             others(code, [0, code + 1, code - 1]).for_each(|new| replace(character(new), Some(new)));
         }

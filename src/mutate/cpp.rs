@@ -30,11 +30,11 @@ fn carriers(site: Site) -> impl Iterator<Item = Site> {
 fn takes_any_number(site: Site) -> bool {
     let is_deduced = |top: Site| {
         let callable = site.tree.callable_of(top.id).filter(|_| top.above().is_some_and(|it| it.kind == Kind::Return));
-        callable.is_some_and(|callable| site.tree[callable].cpp.type_matters)
+        callable.is_some_and(|callable| site.tree[callable].facts.type_matters)
     };
     let takes_it = |it: Site| {
         let is_a_number = it.used_as.class.is_arithmetic() && it.used_as.class != Class::Enum;
-        is_a_number && !it.cpp.type_matters && !is_deduced(it)
+        is_a_number && !it.facts.type_matters && !is_deduced(it)
     };
     site.is_tested() || carriers(site).all(takes_it)
 }
@@ -45,8 +45,8 @@ fn makes_a_null_pointer(site: Site, change: &Change) -> bool {
     change.operator == Operator::Crp
         && carriers(site).any(|it| match it.used_as.class {
             Class::Pointer { .. } => true,
-            class if is_zero => it.cpp.typing == Typing::Pattern || class == Class::Other,
-            _ => change.value == Some(0) && it.cpp.zero_is_null && it.used_as.id != it.ty.id,
+            class if is_zero => it.facts.typing == Typing::Pattern || class == Class::Other,
+            _ => change.value == Some(0) && it.facts.zero_is_null && it.used_as.id != it.ty.id,
         })
 }
 
@@ -55,7 +55,7 @@ fn keeps_from_narrowing(site: Site, change: &Change) -> bool {
         matches!(it.kind, Kind::Binary(_) | Kind::Unary(_) | Kind::Parentheses | Kind::Conditional | Kind::Macro { .. })
     };
     let mut around = std::iter::successors(Some(site), |own| own.above().filter(is_calculation));
-    let Some(top) = around.find(|it| it.cpp.cannot_narrow) else { return true };
+    let Some(top) = around.find(|it| it.facts.cannot_narrow) else { return true };
     match (top.ty.class, top.used_as.class) {
         (from, to) if from == to || !to.is_arithmetic() => true,
         _ if top.value.is_none() => true,
@@ -86,11 +86,11 @@ fn may_stop_evaluation(site: Site, change: &Change) -> bool {
 
 /// Whether the bounds, labels, templates and assertions that build on a declaration still can.
 fn meets_demands(site: Site, change: &Change, entities: &Entities) -> bool {
-    let demand_on = |it: Site| entities.demands.get(&it.cpp.entity).copied().filter(|_| it.kind.is_declaration());
+    let demand_on = |it: Site| entities.demands.get(&it.facts.entity).copied().filter(|_| it.kind.is_declaration());
     let Some(top) = site.tree.constant_around(site.id).map(|top| site.at(top)) else {
         let around = site.tree.ancestors(site.id).map(|id| site.at(id));
         // What a function comes to is not known.
-        let mut demands = around.filter(|it| it.cpp.is_constexpr).filter_map(demand_on);
+        let mut demands = around.filter(|it| it.facts.is_constexpr).filter_map(demand_on);
         return demands.all(|demand| demand == Demand::Constant && !may_stop_evaluation(site, change));
     };
     let (old, new) = (top.integer(), new_value(site, change, top));

@@ -3,7 +3,7 @@
 //! Users keep ids in their manifests. Nothing here may change in a later release.
 
 use crate::digest::Digest;
-use crate::model::{Edit, Operator, Span};
+use crate::model::{Edit, Language, Operator, Span};
 use crate::syntax::{Tree, lex};
 
 fn digest_of_words<'a>(words: impl IntoIterator<Item = &'a [u8]>) -> Digest {
@@ -14,9 +14,9 @@ fn digest_of_words<'a>(words: impl IntoIterator<Item = &'a [u8]>) -> Digest {
     hasher.finalize().into()
 }
 
-/// Of a declaration's own tokens and its file's name. In C++ two classes can have members with the same tokens.
+/// Of a declaration's own tokens and its file's name. Two classes can have members with the same tokens.
 pub fn of_declaration(file: &[u8], text: &[u8], tree: &Tree) -> Digest {
-    let head = [file].into_iter().chain(tree.is_cpp().then_some(tree.name.as_bytes()));
+    let head = [file].into_iter().chain((tree.language != Language::C).then_some(tree.name.as_bytes()));
     digest_of_words(head.chain(tree.tokens.iter().map(|token| &text[token.range()])))
 }
 

@@ -7,6 +7,7 @@ mod class;
 mod constant;
 mod cpp;
 mod identity;
+mod java;
 mod site;
 mod statement;
 mod unary;
@@ -15,7 +16,7 @@ pub mod users;
 pub use change::{Impact, line_breaks, on_one_line};
 
 use crate::digest::Digest;
-use crate::model::{Edit, Mutant, Operator, Span, UsersOperator, apply_edits};
+use crate::model::{Edit, Language, Mutant, Operator, Span, UsersOperator, apply_edits};
 use crate::syntax::{Flow, Kind, NodeId, SourceFile, Tree};
 use crate::text;
 use crate::wording::shortened;
@@ -49,6 +50,10 @@ pub struct Row {
     pub further_edits: Vec<(usize, Edit)>,
     /// For a mutant that revises a class: the functions that it affects, by file and declaration.
     pub affected: Option<Vec<(usize, usize)>>,
+    /// Whether it builds hangs on Java's rules of flow, which only javac knows in full.
+    pub is_doubtful: bool,
+    /// It has turned out not to build.
+    pub is_refused: bool,
 }
 
 impl Row {
@@ -100,6 +105,9 @@ fn changes(site: Site, file: usize, program: &Program, patterns: &users::Pattern
         class::propose(site, file, program, &mut changes);
         changes = changes.into_iter().filter_map(|change| cpp::admitted(site, change, &program.entities)).collect();
     }
+    if site.tree.is_java() {
+        changes.retain(|change| java::is_admitted(site, change));
+    }
     patterns.propose(site, &mut changes);
     changes
 }
@@ -137,8 +145,21 @@ impl<'a> Cataloguer<'a> {
         let edit = change.edit(site)?;
         let Change { retypes, impact, .. } = *change;
         let key = self.key((file, tree), &edit)?;
-        let row =
-            Row { key, file, tree, node: site.id, edit, retypes, impact, further_edits: Vec::new(), affected: None };
+        let (is_doubtful, is_refused) = (site.tree.is_java() && java::is_doubtful(site, change), false);
+        let (further_edits, affected) = (Vec::new(), None);
+        let row = Row {
+            key,
+            file,
+            tree,
+            node: site.id,
+            edit,
+            retypes,
+            impact,
+            further_edits,
+            affected,
+            is_doubtful,
+            is_refused,
+        };
         self.add(change.operator, site.span, row)
     }
 
@@ -157,6 +178,8 @@ impl<'a> Cataloguer<'a> {
             impact: Impact::Unknown,
             further_edits: edits.map(|((file, _), edit)| (file, edit)).collect(),
             affected: Some(revision.affected),
+            is_doubtful: true,
+            is_refused: false,
         };
         self.add(revision.operator, revision.shown, row)
     }
@@ -184,8 +207,8 @@ impl<'a> Cataloguer<'a> {
             line: line as u32,
             column: text::decode(before.strip_prefix(text::BOM).unwrap_or(before)).chars().count() as u32 + 1,
             function: if in_function { tree.name.clone() } else { String::new() },
-            original: excerpt(&file.text[shown.range()]),
-            replacement: excerpt(&apply_edits(&file.text, shown, edits.iter().filter(is_shown).map(|it| it.1))),
+            original: excerpt(tree, &file.text[shown.range()]),
+            replacement: excerpt(tree, &apply_edits(&file.text, shown, edits.iter().filter(is_shown).map(|it| it.1))),
             edits: edits.iter().map(|&(file, edit)| (self.files[file].path.clone(), edit.clone())).collect(),
             row: *self.row_of.entry(row.key).or_insert(self.catalogue.rows.len()),
         });
@@ -201,6 +224,6 @@ impl<'a> Cataloguer<'a> {
 }
 
 /// Code as the results show it: on one line, and cut short if it is long.
-fn excerpt(code: &[u8]) -> String {
-    shortened(&text::decode(&on_one_line(code)), 300)
+fn excerpt(tree: &Tree, code: &[u8]) -> String {
+    shortened(&text::decode(&on_one_line(tree.language.max(Language::Cpp), code)), 300)
 }

@@ -1,7 +1,7 @@
 //! A node as operators see it: its text, its type, and what its surroundings demand.
 
-use super::change::Piece;
-use crate::model::Span;
+use super::change::{Piece, on_one_line};
+use crate::model::{Language, Span};
 use crate::syntax::{Flow, Kind, Node, NodeId, Precedence, Role, Storage, Tree, UnaryOp};
 
 #[derive(Clone, Copy)]
@@ -46,6 +46,10 @@ impl<'a> Site<'a> {
         &self.text[self.span.range()]
     }
 
+    pub fn on_one_line(self, span: Span) -> Vec<u8> {
+        on_one_line(self.tree.language.max(Language::Cpp), &self.text[span.range()])
+    }
+
     /// The token of a written operator.
     pub fn operator(self) -> Span {
         let first = self.child(0).span;
@@ -59,6 +63,8 @@ impl<'a> Site<'a> {
             Kind::Unary(op) => op.precedence(),
             Kind::Assign(_) | Kind::Throw => Precedence::Assignment,
             Kind::Conditional => Precedence::Conditional,
+            Kind::InstanceOf => Precedence::Relation,
+            Kind::New | Kind::Inert if self.tree.is_java() => Precedence::Primary,
             Kind::Cast | Kind::Inert | Kind::New | Kind::Delete => Precedence::Prefix,
             Kind::Macro { .. } | Kind::Conversion => self.child(0).precedence(),
             Kind::Comma | Kind::OtherExpression => Precedence::Comma,
@@ -83,6 +89,8 @@ impl<'a> Site<'a> {
             _ if !parent.written => !self.stands_alone(),
             Kind::Binary(op) => new < op.precedence() || new == op.precedence() && !is_first,
             Kind::Unary(op) => new < op.precedence(),
+            // `(Integer) -x` is a subtraction.
+            Kind::Cast if self.tree.is_java() && !parent.ty.class.is_arithmetic() => true,
             Kind::Cast | Kind::Delete => new < Precedence::Prefix,
             Kind::Index | Kind::Member | Kind::Call { .. } => is_first,
             _ => false,
@@ -94,6 +102,11 @@ impl<'a> Site<'a> {
         let before = word(self.tree.tokens_in(Span::new(0, self.span.start)).last());
         let after = word(self.tree.tokens_in(Span::new(self.span.end, u32::MAX)).first());
         matches!((before, after), (Some(b"(" | b","), Some(b")" | b",")))
+    }
+
+    /// Whether it is the body of a Java `case` that has no colon.
+    pub fn follows_arrow(self) -> bool {
+        self.tree.tokens_in(Span::new(0, self.span.start)).last().is_some_and(|&token| self.word(token) == b"->")
     }
 
     pub fn is_condition(self) -> bool {
@@ -111,7 +124,7 @@ impl<'a> Site<'a> {
                 Kind::Evaluate => !parent.enclosed,
                 Kind::Comma => parent.children[0] == self.id || parent.is_discarded(),
                 Kind::Parentheses => parent.is_discarded(),
-                Kind::Cast => !parent.ty.class.is_arithmetic() && !parent.ty.class.is_pointer(),
+                Kind::Cast if !self.tree.is_java() => !parent.ty.class.is_arithmetic() && !parent.ty.class.is_pointer(),
                 _ => false,
             })
     }

@@ -24,7 +24,9 @@ pub fn propose(site: Site, changes: &mut Vec<Change>) {
         && !is_entered(site)
         && !site.flow.guards_the_end(site.id)
     {
-        changes.push(Change::replacing(Operator::Sdl, site, Precedence::Primary, ";").with_impact(Impact::Deletion));
+        let nothing = if site.follows_arrow() { "{}" } else { ";" };
+        changes
+            .push(Change::replacing(Operator::Sdl, site, Precedence::Primary, nothing).with_impact(Impact::Deletion));
     }
 }
 

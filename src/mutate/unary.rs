@@ -2,7 +2,7 @@
 
 use super::change::{Change, Impact, Piece};
 use super::site::Site;
-use crate::model::{Operator, Span};
+use crate::model::{Language, Operator, Span};
 use crate::syntax::{BinaryOp, Class, Kind, Precedence, UnaryOp};
 
 pub fn propose(site: Site, changes: &mut Vec<Change>) {
@@ -73,7 +73,9 @@ fn deletion(site: Site, op: UnaryOp) -> Option<Change> {
     let change =
         Change::new(Operator::Uod, operand.precedence().max(Precedence::Prefix), pieces).with_value(operand.integer());
     let change = change.altering_type(operand.ty.id != site.ty.id || operand.kind == Kind::Conversion);
-    if site.tree.is_cpp() && (operand.ty.class == Class::Other || operand.kind == Kind::Conversion) && !site.is_tested()
+    if site.tree.language != Language::C
+        && (operand.ty.class == Class::Other || operand.kind == Kind::Conversion)
+        && !site.is_tested()
     {
         return None;
     }
@@ -104,12 +106,12 @@ fn insertions(site: Site, changes: &mut Vec<Change>) {
     if class.is_integral() && class != Class::Bool {
         insert("~", Impact::Value);
     }
-    if site.is_tested() || class.promotes_to_int() {
+    if class == Class::Bool || !site.tree.is_java() && (site.is_tested() || class.promotes_to_int()) {
         insert("!", Impact::Value);
     }
     let is_counter =
         matches!(class, Class::Integer { .. } | Class::Float { .. }) && !site.ty.is_const && !site.ty.is_volatile;
-    if is_counter && !site.enclosed && site.is_only_use() {
+    if is_counter && !site.enclosed && (site.tree.is_java() || site.is_only_use()) {
         insert("++", Impact::Certain);
         insert("--", Impact::Certain);
     }
@@ -123,7 +125,10 @@ fn absolute_values(site: Site, changes: &mut Vec<Change>) {
     };
     let copy = || vec![Piece::Copied(site.span)];
     let negated = [vec![Piece::text("-")], Piece::bracket(copy(), site.precedence() < Precedence::Prefix)].concat();
-    let trapped = [vec![Piece::text("(__builtin_trap(), ")], copy(), vec![Piece::text(")")]].concat();
+    let trapped = match site.tree.is_java() {
+        true => vec![Piece::text("1 / 0")],
+        false => [vec![Piece::text("(__builtin_trap(), ")], copy(), vec![Piece::text(")")]].concat(),
+    };
     let forms = [
         signed.then(|| (" < 0 ? ", negated.clone(), Impact::Value)),
         Some((" > 0 ? ", negated, Impact::Value)),
@@ -134,7 +139,7 @@ fn absolute_values(site: Site, changes: &mut Vec<Change>) {
         changes.push(
             Change::new(Operator::Abs, Precedence::Primary, Piece::bracket(choice.concat(), true))
                 .with_impact(impact)
-                .altering_type(impact != Impact::Trap && !site.ty.is_promoted()),
+                .altering_type((impact != Impact::Trap || site.tree.is_java()) && !site.ty.is_promoted()),
         );
     }
 }

@@ -34,6 +34,8 @@ pub struct Disagreement {
     pub explanation: Option<String>,
 }
 
+const VARIES: &str = "may vary: the test has threads or is repeated";
+
 /// Positions among the matrix's mutants, for each position among its detectors.
 type Sample = BTreeMap<usize, BTreeSet<usize>>;
 
@@ -94,6 +96,7 @@ fn audit(bench: &Bench, finished: &Finished, size: usize, seed: u64) -> Result<A
         let fast = fast(test, mutant);
         let explanation = match undefined_behaviour(bench, entrants[test], mutants[mutant].row)? {
             Some(report) => Some(format!("undefined behaviour: {report}")),
+            None if entrants[test].may_vary() => Some(VARIES.to_owned()),
             None if flaky => Some("flaky: the original's outcome has changed too".to_owned()),
             None if fast.is_cut_off() && reference == Verdict::Survived => {
                 Some("limit: the fast path cut off a run that finishes".to_owned())
@@ -146,6 +149,7 @@ fn audit_properties(finished: &Finished, mutants: &[&Mutant], sample: Sample) ->
                 let explanation = match watched {
                     Some(test) => match undefined_behaviour(verifier.bench, entrants[test], mutant.row)? {
                         Some(report) => Some(format!("undefined behaviour: {report}")),
+                        None if entrants[test].may_vary() => Some(VARIES.to_owned()),
                         None if finished.matrix.detectors[test].verdicts.get(mutant.row).is_cut_off() => {
                             Some("limit: the two paths cut the watched run off at different points".to_owned())
                         }

@@ -34,6 +34,8 @@ pub struct Standing {
     pub slowest: Duration,
     pub blocked: Duration,
     pub runs_the_program: bool,
+    /// Its next run may then go another way, and take any number of steps.
+    pub has_threads: bool,
     pub reach: Reach,
     /// Nothing if the schemata did not behave as the original, or could not be switched.
     pub switching: Option<Switching>,
@@ -57,6 +59,11 @@ pub struct Entrant<'a> {
 }
 
 impl Entrant<'_> {
+    /// Whether two runs of it on one mutant may differ.
+    pub fn may_vary(&self) -> bool {
+        self.standing.value.has_threads || self.test.repeat > 1
+    }
+
     pub fn runs_the_program(&self) -> bool {
         self.standing.value.runs_the_program
     }
@@ -117,7 +124,7 @@ pub fn establish<'a>(
 }
 
 fn recipe(of_programs: &Recipe) -> Recipe {
-    Recipe::new("baseline", 3).including(of_programs)
+    Recipe::new("baseline", 4).including(of_programs)
 }
 
 /// The standings of these tests that follow from those under the last run's code.

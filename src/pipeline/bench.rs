@@ -7,6 +7,7 @@ use crate::graph::Make;
 use crate::manifest::{Checker, Property, Subject, SuiteKind};
 use crate::paths::{as_path, bytes_of};
 use crate::profile::timed;
+use crate::sandbox::Start;
 use crate::sandbox::{Job, Report, Sandbox, Setup, Sockets, Sweep, Swept};
 use crate::store::{Inputs, Selection, Snapshot};
 use crate::suite::{self, Test};
@@ -32,8 +33,10 @@ pub struct Bench<'a> {
     /// The inputs as the user has them, and what the project's own build does with them.
     pub given: &'a Snapshot,
     pub capture: Option<&'a Capture>,
-    /// One for each kind of [`Sockets`].
-    sandboxes: &'a [Sandbox; 3],
+    /// One for each kind of [`Sockets`]. The second three keep warm JVMs, which any other run would end.
+    sandboxes: &'a [[Sandbox; 3]; 2],
+    /// Keeps a warm javac.
+    pub workshop: &'a Sandbox,
     warnings: Mutex<Vec<String>>,
 }
 
@@ -84,8 +87,9 @@ impl Study<'_> {
         let capture = (!subject.build.commands.is_empty()).then(capture).transpose()?;
         let built = capture.as_ref().map(|capture| self.built_inputs(subject, &given, capture)).transpose()?;
         let make = make.moved_to(built.as_ref().unwrap_or(&given));
-        let sandboxes = [Sockets::None, Sockets::Local, Sockets::All].map(|sockets| sandbox(make.inputs, sockets));
-        let compiler = Compiler::new(&make, &sandboxes[0], subject, &survey.compiler, &self.compiles)?;
+        let sandboxes =
+            [(); 2].map(|()| [Sockets::None, Sockets::Local, Sockets::All].map(|it| sandbox(make.inputs, it)));
+        let compiler = Compiler::new(&make, &sandboxes[0][0], subject, &survey.compiler, &self.compiles)?;
         let result = work(&Bench {
             study: self,
             subject,
@@ -94,6 +98,7 @@ impl Study<'_> {
             given: &given.snapshot,
             capture: capture.as_ref(),
             sandboxes: &sandboxes,
+            workshop: &sandbox(make.inputs, Sockets::None),
             warnings: Mutex::new(capture.iter().flat_map(|it| it.warnings.clone()).collect()),
         });
         self.observer.end();
@@ -169,13 +174,14 @@ impl Bench<'_> {
     }
 
     pub fn run_with(&self, sockets: Sockets, job: &Job) -> Result<Report> {
-        let sandbox = &self.sandboxes[sockets as usize];
+        let is_warm = job.runs.iter().any(|run| run.start == Start::Warm);
+        let sandbox = &self.sandboxes[usize::from(is_warm)][sockets as usize];
         sandbox.run(job).inspect(|_| self.tell_gaps(sandbox))
     }
 
     /// A resident run opens no socket.
     pub fn run_sweep(&self, sweep: &Sweep) -> Result<Swept> {
-        self.sandboxes[Sockets::None as usize].sweep(sweep)
+        self.sandboxes[0][Sockets::None as usize].sweep(sweep)
     }
 
     fn tell_gaps(&self, sandbox: &Sandbox) {

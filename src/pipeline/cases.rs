@@ -13,7 +13,7 @@ use crate::manifest::{Framework, Suite};
 use crate::model::{Baseline, spelling};
 use crate::sandbox::{Ending, Job, Launch, Outcome, Sockets};
 use crate::suite::framework::Runner;
-use crate::suite::{Test, ctest, named_programs, shown_program};
+use crate::suite::{Test, ctest, folder_of, named_programs, own_program, shown_program};
 use crate::wording::{printable, shortened, some_of};
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
@@ -55,11 +55,12 @@ impl Bench<'_> {
     fn tests_of(&self, fleet: &Fleet, suite: &Suite, framework: Framework) -> Result<Vec<Test>> {
         let (inputs, builder) = (self.make.inputs, &fleet.sources.builder);
         let is_its_own = |product: &&crate::compile::Product| match suite.sources() {
-            Some(_) => product.path.starts_with_str(layout::folder_of(suite)),
+            Some(_) => product.path.starts_with_str(folder_of(suite)),
             None => layout::frameworks_of(builder, product).contains(&framework),
         };
         let programs = match &suite.program {
             Some(globs) => named_programs(globs, inputs, &self.built_programs())?,
+            None if framework == Framework::Junit => vec![own_program(self.subject, suite)],
             None => builder.products.iter().filter(is_its_own).map(|product| product.path.clone()).collect(),
         };
         fleet.ready(self, programs.iter().map(Some))?;
@@ -81,14 +82,20 @@ impl Bench<'_> {
         };
         let listed: Vec<_> = programs.par_iter().map(list).collect::<Result<_>>()?;
         let mut namesakes: HashMap<&String, u32> = HashMap::new();
-        listed.iter().flatten().flat_map(|(_, cases)| cases).for_each(|case| *namesakes.entry(case).or_default() += 1);
+        listed
+            .iter()
+            .flatten()
+            .flat_map(|(_, cases)| cases)
+            .for_each(|(case, _)| *namesakes.entry(case).or_default() += 1);
         let (mut tests, mut silent) = (Vec::new(), Vec::new());
         for (program, listed) in programs.iter().zip(&listed) {
-            let shown = program.strip_prefix(layout::folder_of(suite).as_bytes()).map(BString::from);
+            let shown = program.strip_prefix(folder_of(suite).as_bytes()).map(BString::from);
             let shown = shown.unwrap_or_else(|| shown_program(program, &inputs.snapshot));
             let name = |case: &String| if namesakes[case] > 1 { format!("{shown}/{case}") } else { case.clone() };
             match listed {
-                Ok((runner, cases)) => tests.extend(cases.iter().map(|case| runner.test(&name(case), case, cases))),
+                Ok((runner, cases)) => {
+                    tests.extend(cases.iter().map(|(own, case)| runner.test(&name(own), case, cases)))
+                }
                 Err(why) => silent.push(why),
             }
         }

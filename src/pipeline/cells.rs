@@ -12,6 +12,7 @@ use super::stages;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Item, Ledger, Recipe};
+use crate::model::Rate;
 use crate::model::{Column, Verdict};
 use bstr::BString;
 use fixedbitset::FixedBitSet;
@@ -43,6 +44,7 @@ pub struct Cells {
     pub verdicts: Column,
     /// Each a row, and a function that its run entered and the original's does not.
     pub detours: Vec<(u32, u32)>,
+    pub rates: Vec<Rate>,
     pub flaky: bool,
 }
 
@@ -83,7 +85,9 @@ pub fn decide<'a>(
     watched: Option<usize>,
 ) -> Result<Decided> {
     let (rows, mut singles) = (fleet.sources.catalogue.rows.len(), Singles::new(bench, fleet)?);
-    let empty = || Mutex::new(Cells { verdicts: Column::undecided(rows), detours: Vec::new(), flaky: false });
+    let empty = || {
+        Mutex::new(Cells { verdicts: Column::undecided(rows), detours: Vec::new(), rates: Vec::new(), flaky: false })
+    };
     let cells = entrants.iter().map(|entrant| (entrant.test.key, empty())).collect();
     let sheet = Sheet { bench, rows, watched, cells, strays: Mutex::default() };
     let ledgers: BTreeMap<&BString, Ledger> = by_target(entrants)
@@ -143,7 +147,7 @@ fn by_target<'a>(
 }
 
 fn recipe(of_programs: &Recipe) -> Recipe {
-    Recipe::new("cells", 3).including(of_programs)
+    Recipe::new("cells", 4).including(of_programs)
 }
 
 impl<'a> Sheet<'a> {
@@ -181,6 +185,10 @@ impl<'a> Sheet<'a> {
             self.strays.lock().unwrap().insert(item.key);
         }
         let mut known = self.cells[&item.key].lock().unwrap();
+        let new = Vec::from_iter(
+            item.value.rates.iter().filter(|it| known.verdicts.get(it.row as usize) == Verdict::Undecided),
+        );
+        known.rates.extend(new);
         known.verdicts.fill_from(&item.value.verdicts);
         known.detours.extend(item.value.detours.into_iter().filter(|&(row, _)| Some(row as usize) == self.watched));
         known.flaky |= item.value.flaky;

@@ -86,6 +86,7 @@ fn detector_record(detector: &Detector, rows: &[usize]) -> DetectorRecord {
         set: detector.set.clone(),
         is_property,
         watches_tests: detector.kind.watches_tests(),
+        may_vary: detector.may_vary,
         pattern: if let Kind::Property { pattern, .. } = detector.kind { pattern.as_ref().map(spelling) } else { None },
         baseline: detector.baseline.name(),
         cost: detector.cost.as_secs_f64(),

@@ -20,6 +20,12 @@ const VALGRIND_FINDINGS: [&str; 4] =
 /// The first line of the report, if either tool makes one.
 pub fn undefined_behaviour(bench: &Bench, entrant: &Entrant, row: usize) -> Result<Option<String>> {
     let Entrant { test, programs, .. } = entrant;
+    // Java has none, and one sanitizer does not go with another.
+    if bench.subject.java.is_some()
+        || bench.subject.suites.iter().any(|it| it.sanitizer.is_some() && it.name == test.suite)
+    {
+        return Ok(None);
+    }
     let limits = Limits {
         cpu: Duration::from_secs(20),
         memory_bytes: 8 << 30,

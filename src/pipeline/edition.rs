@@ -12,6 +12,7 @@ use super::reach::Probes;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::Recipe;
+use crate::model::Rate;
 use crate::model::{Column, Reach};
 use crate::suite::Test;
 use bstr::BString;
@@ -111,7 +112,8 @@ impl Heritage {
     pub fn standing(&self, programs: &Programs, test: &Test, old: Standing) -> Option<Standing> {
         let Newcomers { homes, reach: of_newcomers } =
             self.newcomers.get_or_init(|| self.newcomers(programs)).as_ref()?;
-        let switching = match old.switching.filter(|_| test.repeat == 1) {
+        let is_steady = test.repeat == 1 && !old.has_threads;
+        let switching = match old.switching.filter(|_| is_steady) {
             Some(old) => {
                 let mut functions: Vec<u32> =
                     old.functions.iter().map(|&flag| self.flag(flag)).collect::<Option<_>>()?;
@@ -119,7 +121,7 @@ impl Heritage {
                 functions.iter().all(|&flag| !homes.contains(flag as usize)).then_some(())?;
                 Some(Switching { functions, ..old })
             }
-            None if test.repeat == 1 && self.is_intact && homes.is_clear() => None,
+            None if is_steady && self.is_intact && homes.is_clear() => None,
             None => return None,
         };
         let mut reach = if old.runs_the_program { of_newcomers.clone() } else { Reach::nothing(self.old_rows.len()) };
@@ -128,13 +130,18 @@ impl Heritage {
         {
             now.extend(before.ones().filter_map(|row| Some(self.new_rows[row]? as usize)));
         }
+        if test.launch.is_sanitised {
+            reach.suspected.union_with(&reach.reached);
+        }
         Some(Standing { reach, switching, ..old })
     }
 
     /// Those of a test's old cells that hold, given how it stands now.
     pub fn cells(&self, standing: &Standing, old: Cells) -> Option<Cells> {
         let is_as_before = |it: &Switching| it.functions.iter().all(|&flag| self.unchanged.contains(flag as usize));
-        (!old.flaky && standing.switching.as_ref().map_or(self.is_intact, is_as_before)).then_some(())?;
+        (!old.flaky
+            && standing.switching.as_ref().filter(|_| !standing.has_threads).map_or(self.is_intact, is_as_before))
+        .then_some(())?;
         let mut spoiled = FixedBitSet::with_capacity(self.new_rows.len());
         spoiled.extend(old.detours.iter().filter(|(_, flag)| self.flag(*flag).is_none()).map(|(row, _)| *row as usize));
         let mut verdicts = Column::undecided(self.old_rows.len());
@@ -143,7 +150,9 @@ impl Heritage {
         }
         let kept = old.detours.iter().filter(|(row, _)| !spoiled[*row as usize]);
         let detours = kept.filter_map(|&(row, flag)| Some((self.new_rows[row as usize]?, self.flag(flag)?))).collect();
-        Some(Cells { verdicts, detours, flaky: false })
+        let kept = old.rates.iter().filter(|it| !spoiled[it.row as usize]);
+        let rates = kept.filter_map(|&it| Some(Rate { row: self.new_rows[it.row as usize]?, ..it })).collect();
+        Some(Cells { verdicts, detours, rates, flaky: false })
     }
 
     /// Nothing if that function has changed.

@@ -95,7 +95,7 @@ impl Comparison<'_> {
                 let is_initialiser = tree.ancestors(row.node).any(|id| tree[id].kind == Kind::MemberInitialiser);
                 let root = &tree[Tree::ROOT];
                 root.whole
-                    && root.cpp.emission != Emission::Entangled
+                    && root.facts.emission != Emission::Entangled
                     && (is_initialiser || !row.changes_declarations(&self.sources.files))
             }
             false => {

@@ -49,7 +49,8 @@ impl<'a> Fleet<'a> {
 
     /// Whether there is one program at most, and the tests are only data to it.
     pub fn is_simple(bench: &Bench) -> bool {
-        bench.capture.is_none() && bench.subject.suites.iter().all(|suite| suite.framework().is_none())
+        bench.capture.is_none()
+            && bench.subject.suites.iter().all(|suite| suite.framework().is_none() && suite.sanitizer.is_none())
     }
 
     /// Builds the originals of these targets.

@@ -10,6 +10,7 @@ use crate::manifest::{Framework, Suite, is_header};
 use crate::model::Language;
 use crate::paths::split;
 use crate::sandbox::program_path;
+use crate::suite::{folder_of, own_program};
 use crate::wording::some_of;
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
@@ -41,11 +42,6 @@ pub fn frameworks_of(builder: &Builder, product: &Product) -> BTreeSet<Framework
     own.flat_map(|unit| &unit.frameworks).copied().collect()
 }
 
-/// The folder in a job of the programs that mutmake builds for a suite.
-pub fn folder_of(suite: &Suite) -> String {
-    program_path(&format!("{}.suite/", suite.name))
-}
-
 fn scan(bench: &Bench, commands: &[Command]) -> Result<Vec<Unit>> {
     let snapshot = &bench.make.inputs.snapshot;
     let scan = |command: &Command| {
@@ -60,17 +56,19 @@ fn our_build(bench: &Bench, own: &[BString], tests: &[Vec<BString>]) -> Result<(
     let subject = bench.subject;
     let database = subject.build.compile_commands.as_ref().map(|path| read_database(subject, path, bench.make.inputs));
     let (database, mut unlisted) = (database.transpose()?, Vec::new());
-    let of_suites =
-        subject.suites.iter().zip(tests).zip(0..).map(|((suite, files), index)| (files, suite.sources(), Some(index)));
-    let (mut commands, mut suites) = (Vec::new(), Vec::new());
-    for (files, sources, suite) in [(&own.to_vec(), None, None)].into_iter().chain(of_suites) {
-        let more = sources.map_or(&[][..], |it| &it.cflags);
+    let (mut commands, mut suites, mut groups) = (Vec::new(), Vec::new(), vec![(own, Vec::new(), None)]);
+    for ((suite, files), index) in subject.suites.iter().zip(tests).zip(0..) {
+        // A sanitizer's suite has its own objects of the subject's files too.
+        groups.extend(suite.sanitizer.map(|it| (own, it.flags(), Some(index))));
+        groups.push((files, flags_of(suite), Some(index)));
+    }
+    for (files, more, suite) in &groups {
         for path in files.iter().filter(|path| !is_header(path)) {
             let mut listed = database.as_ref().and_then(|it| it.get(&bench.real(path))).cloned();
             listed.iter_mut().for_each(|it| it.flags.extend(more.iter().map(|flag| flag.as_str().into())));
             unlisted.extend((database.is_some() && listed.is_none()).then(|| path.clone()));
             commands.push(listed.map_or_else(|| bench.compiler.command(path, more), Ok)?);
-            suites.push(suite);
+            suites.push(*suite);
         }
     }
     if !unlisted.is_empty() {
@@ -84,10 +82,21 @@ fn our_build(bench: &Bench, own: &[BString], tests: &[Vec<BString>]) -> Result<(
         products.push(program(bench, program_path(&subject.name).into(), &own, &[], &subject.ldflags)?);
     }
     for (index, suite) in subject.suites.iter().enumerate() {
-        let (Some(sources), Some(framework)) = (suite.sources(), suite.framework()) else { continue };
+        let (Some(sources), Some(framework)) = (suite.sources(), suite.framework()) else {
+            if suite.sanitizer.is_some() {
+                let path = own_program(subject, suite);
+                products.push(program(bench, path, &of_suite(Some(index)), &flags_of(suite), &subject.ldflags)?);
+            }
+            continue;
+        };
+        let is_own_main = |unit: &&Unit| unit.defines_main && own.iter().any(|it| it.path == unit.path);
         let (mains, shared): (Vec<&Unit>, Vec<&Unit>) =
-            of_suite(Some(index)).into_iter().partition(|it| it.defines_main);
-        let shared = Vec::from_iter(shared.into_iter().chain(own.iter().copied().filter(|unit| !unit.defines_main)));
+            of_suite(Some(index)).into_iter().filter(|it| !is_own_main(it)).partition(|it| it.defines_main);
+        let shared = Vec::from_iter(
+            shared
+                .into_iter()
+                .chain(own.iter().copied().filter(|unit| !unit.defines_main && suite.sanitizer.is_none())),
+        );
         for main in mains.iter().copied().map(Some).chain(mains.is_empty().then_some(None)) {
             let units = not_included(bench, main.into_iter().chain(shared.iter().copied()).collect());
             let stem = main.and_then(|main| Some(main.path.rsplit_once_str(".")?.0.replace("../", "__/")));
@@ -97,7 +106,7 @@ fn our_build(bench: &Bench, own: &[BString], tests: &[Vec<BString>]) -> Result<(
                 bench,
                 path.into(),
                 &units,
-                &sources.cflags,
+                &flags_of(suite),
                 &[libraries, subject.ldflags.clone()].concat(),
             )?);
         }
@@ -107,6 +116,12 @@ fn our_build(bench: &Bench, own: &[BString], tests: &[Vec<BString>]) -> Result<(
     let mut seen = BTreeSet::new();
     let is_kept = |unit: &&Unit| linked.contains(&unit.command.key()) && seen.insert(unit.command.key());
     Ok((units.iter().filter(is_kept).cloned().collect(), products))
+}
+
+/// Beyond the subject's own, for compiling and for linking.
+fn flags_of(suite: &Suite) -> Vec<String> {
+    let of_sources = suite.sources().into_iter().flat_map(|it| it.cflags.clone());
+    of_sources.chain(suite.sanitizer.into_iter().flat_map(|it| it.flags())).collect()
 }
 
 /// A source that another includes is no unit of its own there.

@@ -125,7 +125,10 @@ impl Bench<'_> {
         self.warn_of_unseen_files(&entrants);
         self.warn_of_idle_tests(&passing);
         verifier.warn_of(&checked, &versions)?;
-        let split = |(key, cells): (Digest, Cells)| ((key, cells.verdicts), (key, cells.detours));
+        let split = |(key, mut cells): (Digest, Cells)| {
+            let detours = std::mem::take(&mut cells.detours);
+            ((key, cells), (key, detours))
+        };
         let (verdicts, detours) = decided.cells.into_iter().map(split).unzip();
         let (tests, verdicts) = ((tests, &entrants[..], baselines), (verdicts, &decided.invalid));
         let matrix = timed(stages::AGGREGATE, || self.aggregate(sources, tests, verdicts, &checked, faults))?;
@@ -136,20 +139,22 @@ impl Bench<'_> {
         &self,
         sources: &Sources,
         (tests, entrants, baselines): (&[Test], &[&Entrant], Vec<Baseline>),
-        (verdicts, invalid): (Vec<(Digest, Column)>, &BTreeSet<usize>),
+        (verdicts, invalid): (Vec<(Digest, Cells)>, &BTreeSet<usize>),
         checked: &[Checked],
         faults: &Faults,
     ) -> Result<Matrix> {
         let by_key: HashMap<Digest, &Entrant> = entrants.iter().map(|&entrant| (entrant.test.key, entrant)).collect();
         let rows = sources.catalogue.rows.len();
-        let with_reach = |(key, verdicts): (Digest, Column)| {
+        let with_reach = |(key, Cells { verdicts, mut rates, .. }): (Digest, Cells)| {
             let kills = verdicts.killed_rows(rows);
+            rates.retain(|it| kills[it.row as usize]);
+            rates.sort_by_key(|it| it.row);
             let reach = by_key[&key].standing.value.reach.clone().with_kills(&kills);
-            (key, (Arc::new(verdicts), Arc::new(kills), Arc::new(reach)))
+            (key, (Arc::new(verdicts), Arc::new(kills), Arc::new(reach), Arc::new(rates)))
         };
         let columns: HashMap<Digest, _> = verdicts.into_par_iter().map(with_reach).collect();
         let detector = |((test, entrant), baseline): ((&Test, &&Entrant), Baseline)| {
-            let (verdicts, kills, reach) =
+            let (verdicts, kills, reach, rates) =
                 columns.get(&test.key).filter(|_| baseline == Baseline::Pass).cloned().unwrap_or_default();
             let (id, key, set) = (test.id.clone(), test.definition.short(), test.suite.clone());
             Detector {
@@ -158,14 +163,17 @@ impl Bench<'_> {
                 kind: Kind::Test,
                 set,
                 baseline,
-                cost: entrant.standing.value.cost,
+                cost: entrant.standing.value.cost * test.repeat,
                 verdicts,
                 kills,
                 reach,
+                rates,
+                may_vary: entrant.may_vary(),
             }
         };
         let mut detectors: Vec<Detector> = tests.iter().zip(entrants).zip(baselines).map(detector).collect();
-        detectors.par_extend(checked.par_iter().map(|it| property_column(it, rows)));
+        let tests_vary = detectors.iter().any(|it| it.may_vary && it.baseline.is_usable());
+        detectors.par_extend(checked.par_iter().map(|it| property_column(it, rows, tests_vary)));
         let usable = tests.iter().zip(&detectors).filter(|(_, detector)| detector.baseline.is_usable());
         let met = Vec::from_iter(usable.filter_map(|(test, _)| faults.cells.get(&test.key)));
         let fault = |built @ (fault, program): &(Fault, Digest)| {
@@ -212,7 +220,7 @@ fn count_checks(rows: &[usize], checked: &Checked, is_waiting: bool) -> CellCoun
     CellCounts { total: rows.len() as u64, cached: rows.len() as u64 - computed, computed }
 }
 
-fn property_column(checked: &Checked, rows: usize) -> Detector {
+fn property_column(checked: &Checked, rows: usize, tests_vary: bool) -> Detector {
     let (property, mut verdicts) = (checked.property, Column::undecided(rows));
     (0..rows).for_each(|row| verdicts.set(row, checked.verdict(Version::Row(row))));
     Detector {
@@ -228,5 +236,7 @@ fn property_column(checked: &Checked, rows: usize) -> Detector {
         kills: Arc::new(verdicts.killed_rows(rows)),
         verdicts: Arc::new(verdicts),
         reach: Arc::default(),
+        rates: Arc::default(),
+        may_vary: tests_vary && matches!(property.checker, Checker::Monitor),
     }
 }

@@ -61,10 +61,14 @@ pub fn finish(bench: &Bench, programs: &Programs, mut begun: Vec<Measuring>) -> 
     }
     waiting.into_iter().try_for_each(Measuring::try_the_instruments)?;
     let item = |mut it: Measuring| {
-        let Standing { reach, switching, runs_the_program, .. } = &mut it.standing;
+        let Standing { reach, switching, runs_the_program, has_threads, .. } = &mut it.standing;
         // The next run of such a test may go another way.
-        if it.test.repeat > 1 && *runs_the_program {
+        if (it.test.repeat > 1 || *has_threads) && *runs_the_program {
             reach.suspected.insert_range(..);
+        }
+        // A sanitizer also minds how a value comes about.
+        if it.test.launch.is_sanitised {
+            reach.suspected.union_with(&reach.reached);
         }
         reach.sets_mut().into_iter().for_each(|set| set.intersect_with(&programs.rows));
         switching.iter_mut().for_each(|it| it.functions.extend(programs.unmarked()));
@@ -87,6 +91,7 @@ impl<'a> Measuring<'a> {
             slowest: first.cpu,
             blocked: first.blocked,
             runs_the_program: report.used_program,
+            has_threads: report.has_threads,
             reach: if report.used_program { Reach::unknown(rows) } else { Reach::nothing(rows) },
             switching: None,
         };
@@ -103,13 +108,19 @@ impl<'a> Measuring<'a> {
             is_waiting: false,
         };
         let affordable = spare_time.div_duration_f64(first.cpu + first.blocked) as usize;
-        let repeats = affordable.clamp(*REPEATS.start(), *REPEATS.end()).max(test.repeat as usize);
+        let repeats = affordable.clamp(*REPEATS.start(), *REPEATS.end());
+        let is_java = bench.subject.java.is_some();
         if test.oracle.learn(&first).is_none() {
             it.standing.baseline = it.confirm_failure(&first, repeats)?;
-        } else if programs.schemata().is_some() && test.starts_the_program() && test.repeat == 1 {
+        } else if programs.schemata().is_some() && is_java {
+            // The runs in a warm JVM will be its repeats.
+            if it.repeats_itself(affordable.min(repeats))? {
+                it.try_the_instruments()?;
+            }
+        } else if programs.schemata().is_some() && it.can_be_served() && !it.standing.has_threads {
             // The resident runs will be its repeats.
             it.is_waiting = it.repeats_itself(affordable.min(repeats))?;
-        } else if it.repeats_itself(repeats)? {
+        } else if it.repeats_itself(repeats.max(if is_java { 0 } else { test.repeat as usize }))? {
             it.try_the_instruments()?;
         }
         Ok(it)
@@ -165,17 +176,35 @@ impl<'a> Measuring<'a> {
         Ok(())
     }
 
+    /// Whether a waiting copy of the program can start its runs.
+    fn can_be_served(&self) -> bool {
+        self.test.starts_the_program() && self.test.repeat == 1 && !self.test.launch.is_sanitised
+    }
+
+    /// The quickest first.
+    fn starts(&self) -> &'static [Start] {
+        match self.bench.subject.java {
+            Some(_) if self.test.starts_the_program() && !self.bench.reference() => &[Start::Warm, Start::Afresh],
+            None if self.can_be_served() => &[Start::Rewound, Start::Forked, Start::Afresh],
+            _ => &[Start::Afresh],
+        }
+    }
+
     fn time_for_observers(&self) -> Duration {
         self.original.limits.cpu.min(Duration::from_secs(1) + self.standing.slowest * OBSERVERS_SLOWDOWN)
     }
 
     fn find_reach(&mut self, probes: &Probes) -> Result<()> {
-        for (slot, cpu) in [(ORIGINAL_SLOT, self.time_for_observers()), (SENTINEL_SLOT, self.original.limits.cpu)] {
+        let first = if self.starts()[0] == Start::Warm { Start::Warm } else { Start::Afresh };
+        let tries = [
+            (ORIGINAL_SLOT, self.time_for_observers(), first),
+            (SENTINEL_SLOT, self.original.limits.cpu, Start::Afresh),
+        ];
+        for (slot, cpu, start) in tries {
             let (control, limits) = (Control::unlimited(slot, probes.flags()), Limits { cpu, ..self.original.limits });
             // Its time says nothing of what a mutant needs.
             let slowest = self.standing.slowest;
-            let run =
-                self.run(vec![Run { program: Some(probes.program), control, limits, ..self.original }])?.remove(0);
+            let run = self.run(vec![Run { program: Some(probes.program), control, limits, start }])?.remove(0);
             self.standing.slowest = slowest;
             if self.works_instrumented(&run) {
                 self.standing.reach = probes.read(&run.control, slot == ORIGINAL_SLOT);
@@ -187,11 +216,8 @@ impl<'a> Measuring<'a> {
 
     fn try_switching(&mut self) -> Result<()> {
         let Some(schemata) = self.programs.schemata() else { return Ok(()) };
-        let (test, flags) = (self.test, self.programs.flags());
-        let starts = [Start::Rewound, Start::Forked, Start::Afresh];
-        for start in
-            starts.into_iter().filter(|&start| start == Start::Afresh || test.starts_the_program() && test.repeat == 1)
-        {
+        let flags = self.programs.flags();
+        for &start in self.starts() {
             let run = |slot| Run {
                 program: Some(schemata.program),
                 control: Control::unlimited(slot, flags),
@@ -225,6 +251,8 @@ impl<'a> Measuring<'a> {
 
     fn run(&mut self, runs: Vec<Run>) -> Result<Vec<Outcome>> {
         let report = self.bench.run(self.test, &self.test.job(runs))?;
+        self.standing.has_threads |=
+            report.has_threads || report.outcomes.iter().any(|it| Control(&it.control).has_threads());
         self.accesses.extend(report.accesses);
         for run in &report.outcomes {
             if self.agrees(run) {

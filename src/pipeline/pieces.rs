@@ -109,7 +109,7 @@ pub fn try_pieces(bench: &Bench, singles: &Singles, pieces: &[&Piece]) -> Result
         run_in_processes(bench, singles, &mut trial, &left, &mut verdicts)?;
         let detours =
             trial.detours.iter().filter_map(|&(slot, function)| Some((row_of(slot)? as u32, function))).collect();
-        let value = Cells { verdicts, detours, flaky: trial.flaky };
+        let value = Cells { verdicts, detours, rates: std::mem::take(&mut trial.rates), flaky: trial.flaky };
         items.push(Item { key: trial.entrant.test.key, value, reads: trial.reads() });
     }
     Ok(items)
@@ -152,7 +152,10 @@ fn run_in_processes(
         let flags = programs.flags();
         judge(switched, &|row| with(control(row)), with(Control::unlimited(ORIGINAL_SLOT, flags)))?;
     }
-    let run =
-        |row| Run { program: Some(singles.program(row, entrant)), control: control(row), start: Start::Afresh, limits };
-    judge(alone, &run, plain(programs.original, limits))
+    let warm = schemata.filter(|(_, switching)| switching.start == Start::Warm).map(|(schemata, _)| schemata.program);
+    let start = warm.map_or(Start::Afresh, |_| Start::Warm);
+    let run = |row| Run { program: Some(singles.program(row, entrant)), control: control(row), start, limits };
+    let witness =
+        |program| Run { start, control: Control::unlimited(ORIGINAL_SLOT, programs.flags()), ..plain(program, limits) };
+    judge(alone, &run, warm.map_or_else(|| plain(programs.original, limits), witness))
 }

@@ -10,6 +10,7 @@ use crate::compile::{Anatomy, Builder, Flavour, Instrumenter, Output, Schemata, 
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::Recipe;
+use crate::sandbox::{Job, temporary_path};
 use crate::sandbox::{Place, path_in_tree};
 use crate::store::Read;
 use crate::suite::shown_program;
@@ -40,6 +41,7 @@ pub struct Programs<'a> {
     /// With the flags in the functions of tests and support.
     marking: Builder<'a>,
     instruments: OnceLock<Instruments>,
+    noise: OnceLock<Result<Option<Vec<u8>>>>,
 }
 
 struct Instruments {
@@ -69,6 +71,8 @@ impl<'a> Programs<'a> {
         let setting =
             Recipe::new("runs", 1).with("the limits", &bench.subject.allowance).with("the path", &bench.reference());
         let setting = setting.with("mutmake's runtime", &Builder::instruments());
+        let is_seeded = bench.subject.suites.iter().any(|suite| suite.repeat > 1);
+        let setting = setting.with("`seed`", &Some(bench.study.experiment.seed).filter(|&seed| is_seeded && seed != 1));
         let original_recipe = builder.recipe().with("the original program", &original).including(&setting);
         let functions = anatomy.functions_in(&builder);
         let keys = Vec::from_iter(sources.catalogue.rows.iter().map(|row| row.key));
@@ -95,6 +99,7 @@ impl<'a> Programs<'a> {
             instrumenter: fleet.instrumenter.clone(),
             anatomy: anatomy.clone(),
             instruments: OnceLock::new(),
+            noise: OnceLock::new(),
             name,
             sources,
             builder,
@@ -133,6 +138,19 @@ impl<'a> Programs<'a> {
         let schemata = schemata
             .and_then(|built| built.map_err(|messages| or_warn("each mutant gets a build of its own", messages)).ok());
         _ = self.instruments.set(Instruments { probes, schemata, has_marks: has_marks == Some(true) });
+        Ok(())
+    }
+
+    /// Makes a job's threads meet delays. Instrumented Java needs nothing more for that.
+    pub fn preload_noise(&self, job: &mut Job) -> Result<()> {
+        let library = self.noise.get_or_init(|| self.builder.noise(stages::SCHEMATA));
+        if let Some(library) = library.clone()? {
+            job.placed.push((temporary_path("noise.so"), library));
+            let own =
+                job.launch.env.iter().filter(|(name, _)| name == "LD_PRELOAD").map(|(_, value)| format!("{value}:"));
+            let value = own.collect::<String>() + &temporary_path("noise.so").to_string();
+            job.launch.env.push(("LD_PRELOAD".to_owned(), value));
+        }
         Ok(())
     }
 

@@ -46,8 +46,10 @@ impl Study<'_> {
     pub fn update(&self, subject: &Subject) -> Result<Update> {
         let survey = timed("look at the inputs", || self.survey(subject))?;
         let tools: Vec<_> = survey.tools.iter().map(bytes_of).collect();
-        let recipe = Recipe::new("seal", 5).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
-        let recipe = recipe.with("the narrowing", &self.narrowing.key(subject)?);
+        let recipe = Recipe::new("seal", 6).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
+        let recipe = recipe
+            .with("the narrowing", &self.narrowing.key(subject)?)
+            .with("`seed`", &subject.suites.iter().any(|it| it.repeat > 1).then_some(self.experiment.seed));
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
         let note = self.seal_name(subject);
         let holds = |seal: &Seal| {

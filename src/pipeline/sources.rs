@@ -83,7 +83,7 @@ impl<'a> Sources<'a> {
         let marked = marked.filter(|path| !mutated.contains(path)).collect();
         let with_file = |recipe: Recipe, file: &SourceFile| recipe.with(file.path.to_string(), file);
         let recipe =
-            files.iter().fold(Recipe::new("mutate", 4).with("`[[operator]]`", &subject.users_operators), with_file);
+            files.iter().fold(Recipe::new("mutate", 5).with("`[[operator]]`", &subject.users_operators), with_file);
         let catalogue = bench.make.task(Name::Survey(stages::MUTATE), recipe, || {
             Ok(mutate::catalogue(&files, &subject.users_operators).into())
         })?;
@@ -206,7 +206,7 @@ fn parse(bench: &Bench, unit: &Unit, mutated: &[BString]) -> Result<Parsed> {
     let project: BTreeMap<BString, Vec<u8>> =
         unit.project_files.iter().map(|path| Ok((path.clone(), inputs.read(path)?))).collect::<Result<_>>()?;
     let wanted: Vec<BString> = mutated.iter().filter(|path| project.contains_key(*path)).cloned().collect();
-    let recipe = Recipe::new("parse", 8).including(&bench.compiler.recipe).with("`sources`", &wanted);
+    let recipe = Recipe::new("parse", 9).including(&bench.compiler.recipe).with("`sources`", &wanted);
     let recipe = recipe.with(format!("the code of {}", unit.path), &(unit.code, &unit.command));
     let recipe =
         project.iter().fold(recipe, |recipe, (path, text)| recipe.with(path.to_string(), &Digest::of_bytes(text)));

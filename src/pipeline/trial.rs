@@ -4,9 +4,11 @@ use super::baselines::{Entrant, Standing, Switching};
 use super::bench::Bench;
 use super::edition::ANY_FUNCTION;
 use crate::compile::Control;
+use crate::compile::row_of;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::manifest::Subject;
+use crate::model::Rate;
 use crate::model::Verdict;
 use crate::sandbox::{Access, Ending, Job, Limits, Outcome, Run, Start};
 use crate::store::Read;
@@ -23,6 +25,8 @@ const LEAST_BLOCKED: Duration = Duration::from_secs(1);
 const TIME_PER_STEP: f64 = 50e-9;
 /// The original runs again after this many mutants.
 const WITNESS_EVERY: usize = 64;
+/// What a JVM may need beside its heap.
+const JVM_BYTES: u64 = 1 << 30;
 
 pub fn plain(program: Digest, limits: Limits) -> Run {
     Run { program: Some(program), control: Vec::new(), start: Start::Afresh, limits }
@@ -32,9 +36,10 @@ pub fn limits_of_original(bench: &Bench) -> Limits {
     let allowance = bench.subject.allowance;
     let of_links = bench.capture.iter().flat_map(|it| &it.products).flat_map(|it| it.texts()).map(|it| &it[..]);
     // A sanitizer reserves terabytes of addresses.
-    let refuse_memory =
-        !bench.subject.flags().map(|it| it.as_bytes()).chain(of_links).any(|flag| flag.starts_with(b"-fsanitize="));
-    let (memory_bytes, output_bytes) = (allowance.memory_bytes, allowance.output_bytes);
+    let refuse_memory = bench.subject.java.is_none()
+        && !bench.subject.flags().map(|it| it.as_bytes()).chain(of_links).any(|flag| flag.starts_with(b"-fsanitize="));
+    let (overhead, output_bytes) = (bench.subject.java.as_ref().map_or(0, |_| JVM_BYTES), allowance.output_bytes);
+    let memory_bytes = allowance.memory_bytes + overhead;
     Limits { cpu: allowance.timeout, blocked: allowance.timeout, memory_bytes, refuse_memory, output_bytes }
 }
 
@@ -54,6 +59,10 @@ impl Standing {
     }
 
     pub fn step_limit(&self, subject: &Subject) -> u64 {
+        // A thread may spin for as long as another is held up.
+        if self.has_threads {
+            return u64::MAX;
+        }
         subject
             .allowance
             .steps
@@ -70,23 +79,55 @@ pub struct Trial<'a> {
     pub detours: Vec<(u32, u32)>,
     /// The original has behaved otherwise than before, so no verdict of this test can be trusted.
     pub flaky: bool,
+    /// Of a repeated test, for the rows that it kills.
+    pub rates: Vec<Rate>,
+    /// The seed of the delays in the runs under way.
+    noise: u64,
 }
 
 impl<'a> Trial<'a> {
     pub fn new(bench: &'a Bench<'a>, entrant: &'a Entrant<'a>) -> Trial<'a> {
-        Trial { bench, entrant, accesses: BTreeSet::new(), detours: Vec::new(), flaky: false }
+        Trial {
+            bench,
+            entrant,
+            accesses: BTreeSet::new(),
+            detours: Vec::new(),
+            flaky: false,
+            rates: Vec::new(),
+            noise: 0,
+        }
     }
 
     /// A verdict for each run. The `witness` is the original, run among them: a test whose outcome
     /// drifts, with the time of day for one, would otherwise kill everything.
     pub fn judge(&mut self, runs: &[Run], witness: &Run) -> Result<Vec<Verdict>> {
-        let mut verdicts = self.judge_once(runs, witness)?;
-        for _ in 1..self.entrant.test.repeat {
-            let alive = runs.iter().zip(&mut verdicts).filter(|(_, verdict)| **verdict == Verdict::Survived);
-            let (again, verdicts): (Vec<Run>, Vec<&mut Verdict>) =
-                alive.map(|(run, verdict)| (run.clone(), verdict)).unzip();
-            verdicts.into_iter().zip(self.judge_once(&again, witness)?).for_each(|(verdict, new)| *verdict = new);
+        let (mut verdicts, repeat) = (self.judge_once(runs, witness)?, self.entrant.test.repeat);
+        let rate = |(run, verdict): (&Run, &Verdict)| {
+            row_of(Control(&run.control).slot()).map(|row| Rate {
+                row: row as u32,
+                kills: verdict.is_kill().into(),
+                runs: 1,
+            })
+        };
+        let mut rates = Vec::from_iter(runs.iter().zip(&verdicts).map(rate));
+        let mut latest = verdicts.clone();
+        for turn in 1..repeat {
+            // A kill ends the repeats where no rate is wanted, or where each would take the whole time limit.
+            let goes_on =
+                |&it: &usize| latest[it] == Verdict::Survived || rates[it].is_some() && !latest[it].is_cut_off();
+            let going = Vec::from_iter((0..runs.len()).filter(goes_on).filter(|_| !self.flaky));
+            self.noise = (self.bench.study.experiment.seed % (1 << 31)) << 20 | u64::from(turn);
+            let again = self.judge_once(&Vec::from_iter(going.iter().map(|&it| runs[it].clone())), witness)?;
+            for (index, verdict) in going.into_iter().zip(again) {
+                latest[index] = verdict;
+                verdicts[index] = if verdicts[index].is_kill() { verdicts[index] } else { verdict };
+                if let Some(rate) = &mut rates[index] {
+                    (rate.kills, rate.runs) = (rate.kills + u32::from(verdict.is_kill()), rate.runs + 1);
+                }
+            }
         }
+        self.noise = 0;
+        self.rates.extend(rates.into_iter().flatten().filter(|it| repeat > 1 && it.kills > 0));
         Ok(verdicts)
     }
 
@@ -111,7 +152,13 @@ impl<'a> Trial<'a> {
         }
         let verdicts: Vec<Verdict> = outcomes.iter().map(judge).collect();
         let groups = verdicts.chunks(WITNESS_EVERY + 1).filter_map(<[Verdict]>::split_last);
-        self.flaky |= groups.clone().any(|(witness, _)| *witness != Verdict::Survived);
+        let has_drifted = groups.clone().any(|(witness, _)| *witness != Verdict::Survived);
+        // It may be the JVM that has changed, and not the test.
+        if has_drifted && witness.start == Start::Warm && self.noise == 0 {
+            let afresh = |run: &Run| Run { start: Start::Afresh, ..run.clone() };
+            return self.judge_once(&Vec::from_iter(runs.iter().map(afresh)), &afresh(witness));
+        }
+        self.flaky |= has_drifted;
         Ok(groups.flat_map(|(_, mutants)| mutants).copied().collect())
     }
 
@@ -151,7 +198,11 @@ impl<'a> Trial<'a> {
             return Ok(Vec::new());
         }
         let test = self.entrant.test;
-        let report = self.bench.run(test, &Job { appendix: appendix.to_vec(), ..test.job(runs) })?;
+        let mut job = Job { appendix: appendix.to_vec(), noise: self.noise, ..test.job(runs) };
+        if self.noise != 0 && self.entrant.standing.value.has_threads && !test.launch.is_sanitised {
+            self.entrant.programs.preload_noise(&mut job)?;
+        }
+        let report = self.bench.run(test, &job)?;
         self.note(&report.accesses);
         Ok(report.outcomes)
     }

@@ -6,6 +6,7 @@ use crate::text;
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -16,11 +17,12 @@ pub enum Table {
     Coverage,
     Weak,
     Faults,
+    Rates,
 }
 
 impl Table {
-    pub const ALL: [Table; 6] =
-        [Table::Mutants, Table::Detectors, Table::Kills, Table::Coverage, Table::Weak, Table::Faults];
+    pub const ALL: [Table; 7] =
+        [Table::Mutants, Table::Detectors, Table::Kills, Table::Coverage, Table::Weak, Table::Faults, Table::Rates];
 
     pub fn file_name(self) -> &'static str {
         match self {
@@ -30,6 +32,7 @@ impl Table {
             Table::Coverage => "coverage.csv",
             Table::Weak => "weak.csv",
             Table::Faults => "faults.csv",
+            Table::Rates => "rates.csv",
         }
     }
 
@@ -53,6 +56,7 @@ impl Table {
                 cells(matrix, matrix.tests().collect(), out, |it| &it.reach.infected, unsure)
             }
             Table::Faults => faults(matrix, &mut out),
+            Table::Rates => rates(matrix, &mut out),
         }
     }
 }
@@ -173,6 +177,19 @@ fn faults(matrix: &Matrix, out: impl Write) -> io::Result<()> {
         table.write_record(
             [fault.name.as_str()].into_iter().chain(fault.verdicts.iter().map(|&verdict| cell(verdict))),
         )?;
+    }
+    table.flush()
+}
+
+fn rates(matrix: &Matrix, out: impl Write) -> io::Result<()> {
+    let mut table = with_header(out, ["mutant", "detector", "kills", "runs"])?;
+    for test in matrix.tests().filter(|test| !test.rates.is_empty()) {
+        let by_row = HashMap::<usize, _>::from_iter(test.rates.iter().map(|rate| (rate.row as usize, rate)));
+        for mutant in matrix.rows().map(|result| &result.mutant).filter(|it| test.kills[it.row]) {
+            if let Some(rate) = by_row.get(&mutant.row) {
+                table.serialize((&mutant.id, &test.id, rate.kills, rate.runs))?;
+            }
+        }
     }
     table.flush()
 }

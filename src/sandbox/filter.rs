@@ -162,6 +162,8 @@ pub fn program(sockets: Sockets, tracing: bool) -> Vec<sock_filter> {
     program.extend(by_argument(libc::SYS_statx, 2, HAS_BITS, libc::AT_EMPTY_PATH, ALLOW, show));
     program.extend(by_argument(libc::SYS_rt_sigaction, 0, EQUALS, libc::SIGCHLD, show, ALLOW));
     program.extend(by_argument(libc::SYS_getrandom, 2, EQUALS, libc::GRND_NONBLOCK as i32, show, ALLOW));
+    program.extend(by_argument(libc::SYS_clone, 0, HAS_BITS, libc::CLONE_THREAD, show, ALLOW));
+    program.extend(always(libc::SYS_clone3, show));
     // A ring opens files and sockets behind the filter's back.
     program.extend(always(libc::SYS_io_uring_setup, refuse(libc::ENOSYS)));
     match sockets {

@@ -6,7 +6,9 @@
 mod build;
 mod confine;
 mod control;
+mod deadlock;
 mod filter;
+pub mod frames;
 mod helper;
 mod jail;
 mod plan;

@@ -1,7 +1,7 @@
 //! Watches the processes below a warden against their limits, and ends them.
 
 use super::protocol::{Ending, Limits};
-use super::sys;
+use super::{deadlock, sys};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, wait};
@@ -68,6 +68,16 @@ pub fn lineage(pid: u32) -> impl Iterator<Item = (i32, u64)> {
     })
 }
 
+/// All that a process has used so far.
+pub fn cpu_time(pid: Pid) -> Duration {
+    let process = Process::read(Path::new(&format!("/proc/{}", pid.as_raw_pid())));
+    duration_of(process.map_or(0, |it| it.cpu_ticks))
+}
+
+fn duration_of(ticks: u64) -> Duration {
+    Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second())
+}
+
 fn descendants() -> Vec<Process> {
     let mut by_parent: HashMap<i32, Vec<Process>> = HashMap::new();
     for process in Process::all_in("/proc") {
@@ -107,6 +117,7 @@ pub struct Watch<'a> {
     pub server: Option<Pid>,
     /// A run that waits for a busy tracer is not blocked.
     pub tracer: Option<Pid>,
+    pub has_sanitizer: bool,
 }
 
 impl Watch<'_> {
@@ -129,6 +140,9 @@ impl Watch<'_> {
             // Counting samples, not the clock, keeps a loaded or suspended machine out of the verdict.
             if !serving && !run.iter().any(Process::any_thread_busy) {
                 blocked += TICK;
+                if deadlock::holds(&Vec::from_iter(run.iter().map(|process| process.pid)), self.has_sanitizer) {
+                    return Ok((Some(Ending::Deadlocked), blocked));
+                }
             }
             if let Some(ending) = self.passed_limit(&run, blocked) {
                 return Ok((Some(ending), blocked));
@@ -143,9 +157,9 @@ impl Watch<'_> {
 
     fn passed_limit(&self, run: &[Process], blocked: Duration) -> Option<Ending> {
         let total = |of: fn(&Process) -> u64| run.iter().map(of).sum::<u64>();
-        let cpu_millis = total(|process| process.cpu_ticks) * 1000 / rustix::param::clock_ticks_per_second();
+
         let memory = total(|process| process.resident_pages) * rustix::param::page_size() as u64;
-        if Duration::from_millis(cpu_millis) > self.limits.cpu {
+        if duration_of(total(|process| process.cpu_ticks)) > self.limits.cpu {
             Some(Ending::OutOfCpu)
         } else if blocked > self.limits.blocked {
             Some(Ending::Blocked)

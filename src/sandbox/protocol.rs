@@ -67,6 +67,8 @@ pub struct Job {
     pub appendix: Vec<u8>,
     pub keep_output: bool,
     pub digest_files: bool,
+    /// The seed of the delays that the runs' threads meet. Zero for none.
+    pub noise: u64,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -81,6 +83,8 @@ pub struct Launch {
     pub stdin: Option<BString>,
     /// The name under which each run's program is installed.
     pub program_name: String,
+    /// A sanitizer reserves terabytes of addresses, and may have a thread of its own.
+    pub is_sanitised: bool,
 }
 
 /// Several programs and libraries that go together, each with the path at which a run finds it.
@@ -114,6 +118,8 @@ pub enum Start {
     Forked,
     /// The same, but in the server's own memory, which is rewound afterwards.
     Rewound,
+    /// In a JVM that outlives the job. The launcher of the run's bundle starts one when it finds `MUTMAKE_WARM`.
+    Warm,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,6 +139,7 @@ pub enum Ending {
     Signal(i32),
     OutOfCpu,
     Blocked,
+    Deadlocked,
     OutOfMemory,
     TooManyProcesses,
     /// The reason why the command could not be started.
@@ -151,6 +158,7 @@ impl fmt::Display for Ending {
             },
             Ending::OutOfCpu => f.write_str("ran past the time limit"),
             Ending::Blocked => f.write_str("was blocked past the time limit"),
+            Ending::Deadlocked => f.write_str("deadlocked"),
             Ending::OutOfMemory => f.write_str("used more than the memory limit"),
             Ending::TooManyProcesses => f.write_str("started too many processes"),
             Ending::NotStarted(reason) => write!(f, "did not start: {reason}"),
@@ -227,6 +235,8 @@ pub struct Report {
     pub accesses: Vec<Access>,
     /// False only when the trace shows that no run touched its program.
     pub used_program: bool,
+    /// Whether the trace shows that the program has started a thread.
+    pub has_threads: bool,
 }
 
 pub fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {

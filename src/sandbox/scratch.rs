@@ -210,8 +210,8 @@ impl Scratch {
         let touched = self.touched();
         let Kind::Overlay(jail) = &self.kind else {
             empty_folder(&self.tmp, &[])?;
-            self.restore_copy(touched)?;
-            return Ok(true);
+            let is_stale = !touched.is_empty();
+            return self.restore_copy(touched).map(|()| is_stale);
         };
         empty_folder(&self.tmp, &[&jail.shown[..], std::slice::from_ref(&self.root)].concat())?;
         empty_folder(&jail.behind("shm"), &[])?;

@@ -22,6 +22,8 @@ pub struct Trace {
     /// Absolute, and spelled as the run spelled them.
     pub paths: HashSet<(OsString, Depth)>,
     pub may_have_written: bool,
+    /// The programs that have started a thread.
+    pub threaded: HashSet<PathBuf>,
     /// Something happened that the paths do not show.
     pub incomplete: bool,
     /// Is told of them too, during a project's own build.
@@ -85,6 +87,9 @@ impl Listener {
         }
         if number == libc::SYS_rt_sigaction && args[1] != 0 {
             restart_after_signal(call.pid, args[1]);
+        }
+        if number == libc::SYS_clone || number == libc::SYS_clone3 && starts_a_thread(call.pid, args[0]) {
+            trace.threaded.extend(fs::read_link(format!("/proc/{}/exe", call.pid)));
         }
         // glibc draws eight bytes this way and leaves them in freed memory, where mutants find them.
         if number == libc::SYS_getrandom && args[1] == 8 {
@@ -154,6 +159,12 @@ impl Listener {
         let Some(root) = &self.guarded_root else { return true };
         fs::canonicalize(path).map_or(true, |real| real.starts_with(root))
     }
+}
+
+/// The flags come first among the arguments of `clone3`.
+fn starts_a_thread(pid: u32, arguments: u64) -> bool {
+    let mut flags = [0; 8];
+    sys::read_memory(pid, arguments, &mut flags).is_ok() && u64::from_ne_bytes(flags) & libc::CLONE_THREAD as u64 != 0
 }
 
 fn named_path(call: &seccomp_notif, argument: &PathArgument) -> io::Result<PathBuf> {

@@ -41,7 +41,7 @@ pub fn tests(
 ) -> Result<Vec<Test>> {
     let tool = tool(subject, suite)?;
     let (is_known, program) = (program.is_some(), program.map(ToString::to_string).unwrap_or_default());
-    let mut env = environment(suite, tool.as_deref());
+    let mut env = environment(subject, suite, tool.as_deref());
     env.values_mut().for_each(|value| *value = value.replace("{program}", &program));
     env.extend(is_known.then(|| ("MUTMAKE_PROGRAM".into(), program.clone())));
     let base = launch(subject, suite, &program.as_str().into(), env, inputs);

@@ -102,8 +102,13 @@ impl Listed {
         let program = path_in_tree(program.as_bytes()).map_or_else(|| program.as_str().into(), |path| tree_path(&path));
         let own = self.property("ENVIRONMENT").and_then(Value::as_array).into_iter().flatten();
         let own = own.filter_map(|it| it.as_str()?.split_once('=')).map(|(name, value)| (name.into(), value.into()));
-        let mut launch =
-            launch(subject, suite, &program, environment(suite, None).into_iter().chain(own).collect(), inputs);
+        let mut launch = launch(
+            subject,
+            suite,
+            &program,
+            environment(subject, suite, None).into_iter().chain(own).collect(),
+            inputs,
+        );
         launch.args.extend(args.iter().map(|arg| arg.as_str().into()));
         launch.cwd = path_in_tree(self.property("WORKING_DIRECTORY")?.as_str()?.as_bytes())?;
         Some(launch)
@@ -112,7 +117,7 @@ impl Listed {
 
 fn ctest(subject: &Subject, suite: &Suite, args: &[&str], inputs: &Inputs) -> Result<Launch> {
     let tool = tool(subject)?;
-    let mut launch = launch(subject, suite, &bytes_of(&tool), environment(suite, Some(&tool)), inputs);
+    let mut launch = launch(subject, suite, &bytes_of(&tool), environment(subject, suite, Some(&tool)), inputs);
     launch.args.extend(args.iter().map(|&arg| arg.into()));
     Ok(launch)
 }

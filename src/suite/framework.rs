@@ -1,6 +1,6 @@
 //! How each framework lists the cases of a program, and is told to run some.
 
-use super::{Oracle, Test, environment, launch};
+use super::{Oracle, Test, environment, junit, launch};
 use crate::manifest::{Framework, Subject, Suite};
 use crate::sandbox::Launch;
 use crate::store::Inputs;
@@ -28,7 +28,7 @@ impl<'a> Runner<'a> {
         program: &BString,
         inputs: &Inputs,
     ) -> Runner<'a> {
-        Runner { framework, suite, base: launch(subject, suite, program, environment(suite, None), inputs) }
+        Runner { framework, suite, base: launch(subject, suite, program, environment(subject, suite, None), inputs) }
     }
 
     /// To be tried in this order, until one gives cases.
@@ -39,12 +39,17 @@ impl<'a> Runner<'a> {
                 vec![self.with(&["--list-test-names-only"]), self.with(&["--list-tests", "--verbosity", "quiet"])]
             }
             Framework::Doctest => vec![self.with(&["--list-test-cases", "--no-colors"])],
+            Framework::Junit => junit::LISTINGS.map(|flag| self.with(&[flag])).into(),
             _ => vec![self.running(&[])],
         }
     }
 
     /// Cases that share a name run together, so each name comes once. Disabled ones are left out.
-    pub fn cases(&self, printed: &[u8]) -> Vec<String> {
+    /// Each has its name, and what the framework is told to run it.
+    pub fn cases(&self, printed: &[u8]) -> Vec<(String, String)> {
+        if self.framework == Framework::Junit {
+            return junit::cases(printed);
+        }
         let printed = text::decode(printed);
         let lines = printed.lines().filter(|line| !line.is_empty());
         let is_rule = |line: &&str| line.starts_with("=====");
@@ -67,7 +72,7 @@ impl<'a> Runner<'a> {
         };
         let mut seen = HashSet::new();
         cases.retain(|name| seen.insert(name.clone()));
-        cases
+        cases.into_iter().map(|name| (name.clone(), name)).collect()
     }
 
     /// They run in the program's own order.
@@ -76,11 +81,13 @@ impl<'a> Runner<'a> {
     }
 
     /// `listed` are all of the program's cases.
-    pub fn test(&self, name: &str, case: &str, listed: &[String]) -> Test {
+    pub fn test(&self, name: &str, case: &str, listed: &[(String, String)]) -> Test {
         let mut others = Vec::new();
         if let Some(filter) = self.wildcards(case) {
             let spares_it = |other: &&str| self.wildcards(other).is_none_or(|it| !it.is_match(case));
-            others.extend(listed.iter().map(String::as_str).filter(|it| filter.is_match(it)).filter(spares_it));
+            others.extend(
+                listed.iter().map(|(_, other)| other.as_str()).filter(|it| filter.is_match(it)).filter(spares_it),
+            );
         }
         let test = Test::new(self.suite, name, &name, self.running_without(&[case], &others), Oracle::ExitsZero);
         Test { program: Some(self.base.executable.clone()), case: Some(case.to_owned()), ..test }
@@ -109,6 +116,7 @@ impl<'a> Runner<'a> {
             Vec::from_iter(names.iter().map(|name| String::from_iter(name.chars().flat_map(escape)))).join(separator)
         };
         match self.framework {
+            Framework::Junit => self.with(cases),
             Framework::Gtest => self.with(&[&format!("--gtest_filter={}", cases.join(":"))]),
             Framework::Catch2 => {
                 // The backslash keeps a leading `-` from being taken for an option.

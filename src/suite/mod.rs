@@ -3,6 +3,7 @@
 mod command;
 pub mod ctest;
 pub mod framework;
+pub mod junit;
 mod oracle;
 mod universe;
 mod words;
@@ -12,7 +13,7 @@ pub use oracle::{Behaviour, Oracle};
 use crate::bounds::TESTS;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::manifest::{Compared, Framework, PathList, Subject, Suite, SuiteKind, hint};
+use crate::manifest::{Compared, Framework, PathList, Sanitizer, Subject, Suite, SuiteKind, hint};
 use crate::paths::split;
 use crate::sandbox::{self, Job, Launch, Run};
 use crate::store::{Inputs, Snapshot};
@@ -120,9 +121,20 @@ pub fn shown_program(path: &BString, snapshot: &Snapshot) -> BString {
     sandbox::path_in_tree(path).map_or_else(|| split(path).1.into(), |path| snapshot.shown(&path))
 }
 
+/// The folder in a job of the programs that mutmake builds for a suite.
+pub fn folder_of(suite: &Suite) -> String {
+    sandbox::program_path(&format!("{}.suite/", suite.name))
+}
+
+/// The subject's program, where a suite has a version of its own.
+pub fn own_program(subject: &Subject, suite: &Suite) -> BString {
+    (folder_of(suite) + &subject.name).into()
+}
+
 /// Of a universe or a command.
 fn the_program(subject: &Subject, suite: &Suite, inputs: &Inputs, built: &[&BString]) -> Result<BString> {
     let programs = match &suite.program {
+        _ if subject.java.is_some() || suite.sanitizer.is_some() => vec![own_program(subject, suite)],
         _ if subject.build.commands.is_empty() => vec![sandbox::program_path(&subject.name).into()],
         Some(globs) => named_programs(globs, inputs, built)?,
         None => built.iter().map(|&path| path.clone()).collect(),
@@ -147,9 +159,12 @@ pub fn tools(subject: &Subject) -> impl Iterator<Item = Result<PathBuf>> {
 }
 
 /// The small fixed environment, and the suite's own.
-fn environment(suite: &Suite, tool: Option<&Path>) -> BTreeMap<String, String> {
-    let fixed = [("PATH", toolchain::search_path(tool)), ("LANG", "C".into()), ("TZ", "UTC".into())];
-    fixed.map(|(name, value)| (name.to_owned(), value)).into_iter().chain(suite.env.clone()).collect()
+fn environment(subject: &Subject, suite: &Suite, tool: Option<&Path>) -> BTreeMap<String, String> {
+    // A JVM would take every other byte of an argument or a file's name for a question mark.
+    let language = if subject.java.is_some() { "C.UTF-8" } else { "C" };
+    let fixed = [("PATH", toolchain::search_path(tool)), ("LANG", language.into()), ("TZ", "UTC".into())];
+    let fixed = fixed.into_iter().chain(suite.sanitizer.map(Sanitizer::options));
+    fixed.map(|(name, value)| (name.to_owned(), value)).chain(suite.env.clone()).collect()
 }
 
 /// With no arguments yet.
@@ -167,5 +182,6 @@ fn launch(
         cwd: inputs.snapshot.in_dir(&suite.cwd),
         stdin: None,
         program_name: subject.name.clone(),
+        is_sanitised: suite.sanitizer.is_some(),
     }
 }

@@ -58,6 +58,8 @@ impl Oracle {
     pub fn judge(&self, original: &Behaviour, run: &Outcome) -> Verdict {
         let status = match run.ending {
             _ if Control(&run.control).hung() => return Verdict::Hang,
+            _ if Control(&run.control).deadlocked() => return Verdict::Deadlock,
+            Ending::Deadlocked => return Verdict::Deadlock,
             Ending::Exit(status) => status,
             Ending::Signal(libc::SIGXFSZ) | Ending::OutOfMemory | Ending::TooManyProcesses => {
                 return Verdict::Exhausted;

@@ -27,7 +27,7 @@ pub fn tests(
     }
     UNIVERSE_BYTES.check(inputs.size(file), file)?;
     let content = text::plain_bytes(&inputs.read(file)?);
-    let mut env = environment(suite, None);
+    let mut env = environment(subject, suite, None);
     let base = launch(subject, suite, program, env.clone(), inputs);
     // The sandbox sets these two itself.
     for name in ["HOME", "TMPDIR"] {

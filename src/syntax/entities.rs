@@ -1,4 +1,4 @@
-//! What is known of a C++ program beyond single declarations: its classes, and what is asked of its constants.
+//! What is known of a C++ or Java program beyond single declarations: its classes, and what is asked of its constants.
 
 use super::types::Type;
 use bstr::BString;
@@ -146,7 +146,7 @@ pub enum Passing {
 
 impl Record {
     pub fn simple_name(&self) -> &str {
-        self.name.rsplit("::").next().unwrap_or_default()
+        self.name.rsplit([':', '.']).next().unwrap_or_default()
     }
 }
 

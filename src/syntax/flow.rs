@@ -37,7 +37,7 @@ impl<'a> Flow<'a> {
         let Some(callable) = tree.callable_of(statement).filter(|_| self.from_after[statement.0 as usize]) else {
             return false;
         };
-        let is_owing = tree.owes_value(callable) || tree[callable].cpp.never_returns;
+        let is_owing = tree.owes_value(callable) || tree[callable].facts.never_returns;
         let Some(body) = tree.child_in(callable, Role::Statement).filter(|_| is_owing) else { return false };
         let leaves = |id| tree.gives_value(id) || tree[id].kind.never_returns();
         !self.from_start[body.0 as usize] || tree.name != "main" && tree.subtree(statement).any(leaves)

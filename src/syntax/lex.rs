@@ -1,4 +1,4 @@
-//! Splits C and C++ into preprocessing tokens. It never fails: text that `#if` leaves out may be anything.
+//! Splits source into tokens: for C and C++, those of the preprocessor. It never fails: text that `#if` leaves out may be anything.
 
 use crate::model::{Language, Span};
 use crate::text::BOM;
@@ -30,7 +30,7 @@ pub fn tokens_of(language: Language, source: &[u8]) -> Vec<Token> {
     let (mut line_is_fresh, mut directive, mut directives) = (true, None, 0);
     while at < source.len() {
         let rest = &source[at..];
-        if let Some(length) = gap_length(rest) {
+        if let Some(length) = if language == Language::Java { java_gap_length(rest) } else { gap_length(rest) } {
             if matches!(rest[0], b'\n' | b'\r') {
                 (line_is_fresh, directive) = (true, None);
             }
@@ -41,7 +41,12 @@ pub fn tokens_of(language: Language, source: &[u8]) -> Vec<Token> {
             directive = Some(directives);
             directives += 1;
         }
-        let end = at + if language == Language::C { token_length(rest) } else { cpp_token_length(rest) };
+        let end = at
+            + match language {
+                Language::C => token_length(rest),
+                Language::Cpp => cpp_token_length(rest),
+                Language::Java => java_token_length(rest),
+            };
         tokens.push(Token { span: Span::new(at as u32, end as u32), directive });
         at = end;
     }
@@ -122,6 +127,32 @@ fn gap_length(rest: &[u8]) -> Option<usize> {
     }
 }
 
+/// No backslash joins lines there.
+fn java_gap_length(rest: &[u8]) -> Option<usize> {
+    match rest {
+        [b'/', b'/', ..] => Some(rest.find_byteset("\r\n").unwrap_or(rest.len())),
+        [b'\\', ..] => None,
+        _ => gap_length(rest),
+    }
+}
+
+fn java_token_length(rest: &[u8]) -> usize {
+    if let Some(operator) = [">>>=", ">>>", "::"].iter().find(|operator| rest.starts_with_str(operator)) {
+        return operator.len();
+    }
+    if rest.starts_with(b"\"\"\"") {
+        let mut length = 3;
+        while length < rest.len() && !rest[length..].starts_with(b"\"\"\"") {
+            length += if rest[length] == b'\\' { 2 } else { 1 };
+        }
+        return rest.len().min(length + 3);
+    }
+    let token = &rest[..token_length(rest)];
+    // In `0xE+1` the sign is an operator.
+    let is_hexadecimal = matches!(token, [b'0', b'x' | b'X', ..]) && token.find_byteset("pP").is_none();
+    token.find_byteset("+-").filter(|_| is_hexadecimal).unwrap_or(token.len())
+}
+
 fn cpp_token_length(rest: &[u8]) -> usize {
     if let Some(operator) = CPP_OPERATORS.iter().find(|operator| rest.starts_with_str(operator)) {
         return operator.len();
@@ -200,6 +231,13 @@ mod tests {
         let expected = "a|::|b|<=>|c|->*|d|.*|e|1'000_km|u8R\"x(\" )\"\n#// )x\"_s|\"%\"|PRId64|'c'_n";
         assert_eq!(words(source).join(&b'|').as_bstr(), expected);
         assert_eq!(words_of(Language::C, b"::\"a\"_b").join(&b'|').as_bstr(), ":|:|\"a\"|_b");
+    }
+
+    #[test]
+    fn java_has_text_blocks_and_no_line_splices() {
+        let source = b"a>>>=0xE+1 // c:\\\n\"\"\"\n\" // \\\"\"\"\n\"\"\" b::c";
+        let expected = "a|>>>=|0xE|+|1|\"\"\"\n\" // \\\"\"\"\n\"\"\"|b|::|c";
+        assert_eq!(words_of(Language::Java, source).join(&b'|').as_bstr(), expected);
     }
 
     #[test]

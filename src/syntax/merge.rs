@@ -41,13 +41,13 @@ impl Tree {
                 return;
             }
             // Such C is a template in all but name.
-            self.nodes.iter_mut().for_each(|node| node.cpp.typing = Typing::Instances);
+            self.nodes.iter_mut().for_each(|node| node.facts.typing = Typing::Instances);
         }
         let by_key: HashMap<_, &Node> = others.iter().filter_map(|node| Some((key(node)?, node))).collect();
         for node in &mut self.nodes {
             let Some(other) = key(node).and_then(|key| by_key.get(&key)) else { continue };
-            node.cpp.is_constexpr |= other.cpp.is_constexpr;
-            if (is_c || other.cpp.typing == Typing::Instances) && node.cpp.typing != Typing::Own {
+            node.facts.is_constexpr |= other.facts.is_constexpr;
+            if (is_c || other.facts.typing == Typing::Instances) && node.facts.typing != Typing::Own {
                 take_in_instance(node, other);
             }
         }
@@ -61,18 +61,18 @@ fn key(node: &Node) -> Option<(Span, [bool; 3])> {
 }
 
 fn take_in_instance(node: &mut Node, instance: &Node) {
-    if std::mem::replace(&mut node.cpp.typing, Typing::Instances) == Typing::Pattern {
+    if std::mem::replace(&mut node.facts.typing, Typing::Instances) == Typing::Pattern {
         (node.ty, node.used_as, node.is_read) = (instance.ty, instance.used_as, instance.is_read);
-        node.cpp.type_matters = instance.cpp.type_matters;
+        node.facts.type_matters = instance.facts.type_matters;
         if node.kind.as_written() == instance.kind.as_written() {
             node.kind = instance.kind.clone();
         }
     }
     (node.ty, node.used_as) = (node.ty.meet(instance.ty), node.used_as.meet(instance.used_as));
     node.is_read &= instance.is_read;
-    node.cpp.type_matters |= instance.cpp.type_matters;
-    node.cpp.zero_is_null |= instance.cpp.zero_is_null;
-    node.cpp.cannot_narrow |= instance.cpp.cannot_narrow;
+    node.facts.type_matters |= instance.facts.type_matters;
+    node.facts.zero_is_null |= instance.facts.zero_is_null;
+    node.facts.cannot_narrow |= instance.facts.cannot_narrow;
     node.kind = match (&node.kind, &instance.kind) {
         (Kind::Overloaded { like, others }, Kind::Overloaded { others: also, .. }) => Kind::Overloaded {
             like: like.clone(),

@@ -3,6 +3,7 @@
 mod clang;
 pub mod entities;
 mod flow;
+mod java;
 pub mod lex;
 mod merge;
 mod operators;
@@ -12,6 +13,7 @@ mod types;
 
 pub use clang::{Dialect, Parsed, outline_c, parse_c, preprocessor_flags};
 pub use flow::Flow;
+pub use java::read_java;
 pub use operators::{BinaryOp, Precedence, UnaryOp};
 pub use tree::{Emission, Head, Kind, Node, NodeId, Role, SourceFile, Storage, Tree, Typing, for_separators};
 pub use types::{Class, Constant, Type};

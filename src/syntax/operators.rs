@@ -1,4 +1,4 @@
-//! C's operators: how they are spelled, how tightly they bind, and what they compute.
+//! The operators: how they are spelled, how tightly they bind, and what they compute.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,8 @@ pub enum BinaryOp {
     Remainder,
     ShiftLeft,
     ShiftRight,
+    /// Only Java has it.
+    ShiftUnsigned,
     BitAnd,
     BitOr,
     BitXor,
@@ -48,7 +50,7 @@ use BinaryOp::*;
 
 impl BinaryOp {
     pub const ARITHMETIC: &[BinaryOp] = &[Add, Subtract, Multiply, Divide, Remainder];
-    pub const SHIFTS: &[BinaryOp] = &[ShiftLeft, ShiftRight];
+    pub const SHIFTS: &[BinaryOp] = &[ShiftLeft, ShiftRight, ShiftUnsigned];
     pub const BITWISE: &[BinaryOp] = &[BitAnd, BitOr, BitXor];
     pub const RELATIONAL: &[BinaryOp] = &[Less, LessOrEqual, Greater, GreaterOrEqual, Equal, NotEqual];
     pub const LOGICAL: &[BinaryOp] = &[And, Or];
@@ -80,6 +82,7 @@ impl BinaryOp {
             Remainder => ("%", Precedence::Product),
             ShiftLeft => ("<<", Precedence::Shift),
             ShiftRight => (">>", Precedence::Shift),
+            ShiftUnsigned => (">>>", Precedence::Shift),
             BitAnd => ("&", Precedence::BitAnd),
             BitOr => ("|", Precedence::BitOr),
             BitXor => ("^", Precedence::BitXor),
@@ -105,6 +108,7 @@ impl BinaryOp {
             Remainder => a.checked_rem(b),
             ShiftLeft => a.checked_mul(1 << shift()?),
             ShiftRight => Some(a >> shift()?),
+            ShiftUnsigned => Some(a >> shift()?).filter(|_| a >= 0),
             BitAnd => Some(a & b),
             BitOr => Some(a | b),
             BitXor => Some(a ^ b),

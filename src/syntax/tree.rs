@@ -19,7 +19,7 @@ pub struct SourceFile {
     pub heads: Vec<Head>,
     /// What keeps state that only its unit can name: static variables, and functions that have some.
     pub keepers_of_state: Vec<String>,
-    /// The C++ classes of the units that include it. A unit leaves them with one of its files.
+    /// The classes of the units that include it. A unit leaves them with one of its files.
     pub entities: Entities,
     /// The classes of other files that are complete where this one starts.
     pub classes_before: BTreeSet<Entity>,
@@ -43,7 +43,7 @@ pub struct Head {
 
 /// A function, or anything else at the top of a file, a namespace or a class. The first node is its root.
 ///
-/// The tree of a C++ class covers only its head, and each member has its own.
+/// The tree of a class covers only its head, and each member has its own.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tree {
     pub name: String,
@@ -80,12 +80,12 @@ pub struct Node {
     pub follows_pragma: bool,
     /// What `__LINE__` is at its start.
     pub line: u32,
-    pub cpp: CppFacts,
+    pub facts: Facts,
 }
 
-/// What there is to know of a node in C++ alone.
+/// What there is to know of a node in C++ and Java alone.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct CppFacts {
+pub struct Facts {
     /// What it declares, names, calls or initialises.
     pub entity: Entity,
     /// The token that it does so by.
@@ -104,6 +104,14 @@ pub struct CppFacts {
     pub copies_what_it_names: bool,
     pub typing: Typing,
     pub emission: Emission,
+    /// From here on for Java alone. A constant expression, whether or not its value is known.
+    pub is_constant: bool,
+    /// A call of something with a `throws` clause.
+    pub may_throw: bool,
+    /// It names a local variable or a final field that is declared without a value.
+    pub is_unset: bool,
+    /// The type as it is written in a declaration, a cast or a `new`.
+    pub type_span: Span,
 }
 
 /// When a compiler makes code for a function's definition.
@@ -164,8 +172,10 @@ pub enum Kind {
     Empty,
     Evaluate,
     Declarations,
+    Synchronized,
+    Assert,
+    Yield,
     OtherStatement,
-
     Binary(BinaryOp),
     Assign(Option<BinaryOp>),
     Comma,
@@ -205,6 +215,11 @@ pub enum Kind {
     This,
     Null,
     Boolean,
+    InstanceOf,
+    /// It declares variables, whose scope hangs on the flow of control around it.
+    Pattern,
+    /// An anonymous or a local class of Java.
+    Class,
     /// `sizeof`, a string and the like: nothing inside is evaluated.
     Inert,
     OtherExpression,
@@ -341,6 +356,10 @@ impl Tree {
         self.language == Language::Cpp
     }
 
+    pub fn is_java(&self) -> bool {
+        self.language == Language::Java
+    }
+
     /// The innermost function or lambda around a node.
     pub fn callable_of(&self, id: NodeId) -> Option<NodeId> {
         self.ancestors(id).skip(1).find(|&id| self[id].kind.is_callable())
@@ -404,7 +423,7 @@ impl Tree {
     }
 
     pub fn is_in_constexpr(&self, id: NodeId) -> bool {
-        self.is_cpp() && self.ancestors(id).any(|id| self[id].cpp.is_constexpr)
+        self.is_cpp() && self.ancestors(id).any(|id| self[id].facts.is_constexpr)
     }
 
     /// Whether a span lies between the braces of the function's body.

@@ -11,6 +11,7 @@ macro_rules! files {
 
 pub const PRELUDE: &str = include_str!("prelude.h");
 
+pub const NOISE: &str = include_str!("noise.c");
 /// Switches mutants, counts steps and serves forks.
 pub const SERVER: Runtime = files!("runtime.c", "prelude.h", "rewind.h", "server.h");
 

@@ -31,6 +31,18 @@ enum { __mutmake_deleted }; /* stands for a statement that a mutant lacks */
 /* Slot 1 is no mutant: it shows that switching one on reaches the program's own code. */
 #define __MUTMAKE_ENTER(function) (__mutmake_on == 1 ? __mutmake_sentinel() : (__MUTMAKE_NOTE(function), __MUTMAKE_STEP))
 #define __MUTMAKE_HIT(probe) ((void)(__mutmake.hits[probe] = 1))
+/* ThreadSanitizer must see no race here, and no order either. */
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+#define __MUTMAKE_IS_WATCHED
+#endif
+#endif
+#if defined __SANITIZE_THREAD__ || defined __MUTMAKE_IS_WATCHED
+#undef __MUTMAKE_STEP
+#undef __MUTMAKE_HIT
+#define __MUTMAKE_STEP (__atomic_sub_fetch(__mutmake.fuel, 1, __ATOMIC_RELAXED) < 0 ? __mutmake.pause() : (void)0)
+#define __MUTMAKE_HIT(probe) __atomic_store_n(&__mutmake.hits[probe], 1, __ATOMIC_RELAXED)
+#endif
 /* Monitors keep their own results where the flags would be. */
 #ifdef __MUTMAKE_WITHOUT_FLAGS
 #define __MUTMAKE_NOTE(function) (void)0

@@ -34,7 +34,7 @@ impl<'p> Scene<'p> {
     pub fn method(self) -> Option<&'p Member> {
         let tree = self.site.tree;
         let function = tree.ancestors(self.site.id).find(|&id| matches!(tree[id].kind, Kind::Function { .. }));
-        let member = self.program.member(tree[function.filter(|&id| id == Tree::ROOT)?].cpp.entity)?;
+        let member = self.program.member(tree[function.filter(|&id| id == Tree::ROOT)?].facts.entity)?;
         (member.owner != Entity::NONE && !member.is_static).then_some(member)
     }
 
@@ -45,8 +45,8 @@ impl<'p> Scene<'p> {
     }
 
     pub fn member_use(self) -> Option<MemberUse<'p>> {
-        let (site, name) = (self.site, self.site.cpp.name);
-        let member = self.program.member(site.cpp.entity).filter(|it| it.is_field() || it.is_function())?;
+        let (site, name) = (self.site, self.site.facts.name);
+        let member = self.program.member(site.facts.entity).filter(|it| it.is_field() || it.is_function())?;
         let (object, start) = match site.kind {
             Kind::Name(_) => (None, site.span.start),
             Kind::Member => {
@@ -86,7 +86,7 @@ impl<'p> Scene<'p> {
             it.span.end <= site.span.start && scope.is_some_and(|scope| tree[scope].span.contains(site.span))
         };
         let variables = tree.ids().map(|id| site.at(id)).filter(|it| matches!(it.kind, Kind::Variable { .. }));
-        variables.filter(|it| it.word(it.cpp.name) == name).filter(is_in_scope).last()
+        variables.filter(|it| it.word(it.facts.name) == name).filter(is_in_scope).last()
     }
 
     /// Of the function that the tree is.
@@ -124,7 +124,7 @@ pub fn parameters(function: Site) -> Vec<Site> {
 
 /// Nothing for a parameter without one.
 pub fn name_of(variable: Site<'_>) -> Option<&str> {
-    let word = str::from_utf8(variable.word(variable.cpp.name)).ok()?;
+    let word = str::from_utf8(variable.word(variable.facts.name)).ok()?;
     word.starts_with(|first: char| first.is_alphabetic() || first == '_').then_some(word)
 }
 

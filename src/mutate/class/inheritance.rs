@@ -78,7 +78,7 @@ fn moved_calls_of_overridden(scene: Scene) -> Vec<Change> {
     let mut statements = Vec::from_iter(body.children.iter().map(|&id| body.at(id)));
     statements.pop_if(|last| last.kind == Kind::Return);
     let is_the_call = |it: &&Site| {
-        let calls_it = it.kind == Kind::Evaluate && it.child(0).cpp.entity == overridden.member.entity;
+        let calls_it = it.kind == Kind::Evaluate && it.child(0).facts.entity == overridden.member.entity;
         calls_it && it.whole && it.bytes().ends_with(b";") && matches!(it.child(0).kind, Kind::Call { .. })
     };
     let (Some(first), Some(last)) = (statements.first(), statements.last()) else { return Vec::new() };
@@ -104,10 +104,10 @@ fn names_no_local(scene: Scene, code: Site) -> bool {
     let tree = code.tree;
     let is_local = |entity| {
         let mut in_body = tree.subtree(scene.site.id).map(|id| &tree[id]);
-        in_body.any(|it| it.kind.is_declaration() && it.cpp.entity == entity)
+        in_body.any(|it| it.kind.is_declaration() && it.facts.entity == entity)
     };
     let is_variable = |kind: &Kind| matches!(kind, Kind::Name(symbol) if symbol.storage != Storage::None);
-    tree.subtree(code.id).all(|id| !is_variable(&tree[id].kind) || !is_local(tree[id].cpp.entity))
+    tree.subtree(code.id).all(|id| !is_variable(&tree[id].kind) || !is_local(tree[id].facts.entity))
 }
 
 /// Where a class calls its own virtual method on `this`, if another class overrides that.
@@ -198,7 +198,8 @@ fn without_base_calls(program: &Program, constructor: &Member) -> Vec<Revision> 
         let is_it = |it: &&Spot| it.home == definition.home && it.site.kind == Kind::MemberInitialiser;
         let call =
             program.mentions(base.record).iter().find(is_it).filter(|it| !it.site.child(0).children.is_empty())?;
-        let edit = call.dropping_initialiser().filter(|_| base.abilities.default && !definition.site.cpp.is_constexpr);
+        let edit =
+            call.dropping_initialiser().filter(|_| base.abilities.default && !definition.site.facts.is_constexpr);
         Revision::new(Operator::Ipc, [edit], [definition])
     };
     class.bases.iter().filter_map(dropped).collect()

@@ -10,7 +10,8 @@ pub fn changes(scene: Scene) -> Vec<Change> {
     let (site, program) = (scene.site, scene.program);
     let is_named = matches!(site.kind, Kind::Name(_)) || site.kind == Kind::Member && site.child(0).kind == Kind::This;
     let object = site.above().filter(|it| it.kind == Kind::Conversion).unwrap_or(site);
-    let callee = object.above().filter(|it| it.kind == Kind::Member && is_named && site.cpp.name.end == site.span.end);
+    let callee =
+        object.above().filter(|it| it.kind == Kind::Member && is_named && site.facts.name.end == site.span.end);
     let call = callee.and_then(|callee| {
         callee.above().filter(|it| matches!(it.kind, Kind::Call { .. }) && it.children[0] == callee.id)
     });
@@ -24,21 +25,21 @@ pub fn changes(scene: Scene) -> Vec<Change> {
             let found = program.counterpart(other.target, method).filter(|it| it.access == Access::Public);
             found.is_some() && (are_related || shares_a_base()) && scene.class_name(other.target).is_some()
         };
-        let operator = match program.member(call.cpp.entity) {
+        let operator = match program.member(call.facts.entity) {
             _ if other.id == own.id => Operator::Mco,
             Some(method) if other.class == own.class && other.target != own.target && has_the_method(method) => {
                 Operator::Mci
             }
             _ => return None,
         };
-        is_as_const.then(|| scene.replacing(operator, site.cpp.name, name))
+        is_as_const.then(|| scene.replacing(operator, site.facts.name, name))
     };
     others.into_iter().filter_map(change).collect()
 }
 
 /// The type of a data member or a parameter, and the names and types of the others of its class or function.
 fn fellows(scene: Scene<'_>) -> Option<(Type, Vec<(&str, Type)>)> {
-    let entity = scene.site.cpp.entity;
+    let entity = scene.site.facts.entity;
     if let Some(used) = scene.member_use().filter(|it| it.member.is_field() && it.qualifier.is_empty()) {
         let is_visible = |it: &&Member| scene.site.kind == Kind::Member || scene.variable(it.name.as_bytes()).is_none();
         let others = scene.program.members_of(used.class).filter(|it| it.is_field() && it.entity != entity);
@@ -48,7 +49,7 @@ fn fellows(scene: Scene<'_>) -> Option<(Type, Vec<(&str, Type)>)> {
         ));
     }
     let parameters = scene.parameters();
-    let own = parameters.iter().find(|it| it.cpp.entity == entity).filter(|_| scene.is_in_own_body())?;
+    let own = parameters.iter().find(|it| it.facts.entity == entity).filter(|_| scene.is_in_own_body())?;
     let named = parameters.iter().filter(|it| it.id != own.id).filter_map(|&it| Some((name_of(it)?, it)));
     let visible = named.filter(|(name, it)| scene.variable(name.as_bytes()).is_some_and(|found| found.id == it.id));
     Some((own.ty, visible.map(|(name, it)| (name, it.ty)).collect()))

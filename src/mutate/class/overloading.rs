@@ -55,7 +55,7 @@ fn without_overload(program: &Program, function: &Member, declarations: &[Spot])
 /// OMR: the other overload is given those of the parameters, in their order, that have the types of its own.
 fn delegations(scene: Scene) -> Vec<Change> {
     let (body, program) = (scene.site, scene.program);
-    let own = body.above().and_then(|function| program.member(function.cpp.entity));
+    let own = body.above().and_then(|function| program.member(function.facts.entity));
     let Some(own) = own.filter(|it| it.is_function() && !it.name.starts_with("operator")) else { return Vec::new() };
     let (parameters, others) = (scene.parameters(), program.overloads_of(own));
     let all = [&others[..], &[own]].concat();
@@ -82,7 +82,7 @@ fn delegations(scene: Scene) -> Vec<Change> {
 /// OAN and OAO. The arguments are the children from `first` on.
 fn other_arguments(scene: Scene, first: usize) -> Vec<Change> {
     let (site, program) = (scene.site, scene.program);
-    let Some(callee) = program.member(site.cpp.entity) else { return Vec::new() };
+    let Some(callee) = program.member(site.facts.entity) else { return Vec::new() };
     let written = Vec::from_iter(site.children[first..].iter().map(|&id| site.at(id)));
     let (arguments, others) = (Vec::from_iter(written.iter().copied().map(Argument::of)), program.overloads_of(callee));
     if others.is_empty() || written.iter().any(|it| !it.whole || it.kind == Kind::List) || site.bytes().ends_with(b"}")

@@ -33,7 +33,7 @@ pub fn changes(scene: Scene) -> Vec<Change> {
 fn allocation(scene: Scene) -> Option<(Entity, Span, Vec<Argument>)> {
     let site = scene.site;
     let words = |span| site.tree.tokens_in(span).iter().map(|&token| site.word(token));
-    let is_deduced = site.cpp.type_matters && site.above().is_some_and(|it| matches!(it.kind, Kind::Variable { .. }));
+    let is_deduced = site.facts.type_matters && site.above().is_some_and(|it| matches!(it.kind, Kind::Variable { .. }));
     let (class, type_part, arguments) = match (&site.kind, &site.children[..]) {
         (Kind::New, []) => (site.ty.target, site.span, &[][..]),
         (Kind::New, &[list]) if site.tree[list].kind == Kind::List => {
@@ -77,9 +77,9 @@ fn made_virtual(program: &Program, method: &Member, declarations: &[Spot]) -> Op
     };
     let (path, end) = program.record(method.owner)?.end.as_ref()?;
     let in_class = declarations.iter().find(|it| program.files[it.home.0].path == *path && it.site.span.end <= *end)?;
-    let can_be = !method.is_virtual && !method.is_static && !method.is_odd && !in_class.site.cpp.is_constexpr;
+    let can_be = !method.is_virtual && !method.is_static && !method.is_odd && !in_class.site.facts.is_constexpr;
     let edit = in_class.inserting(in_class.site.span.start, "virtual ");
-    let edit = edit.filter(|_| has_effect && can_be && !in_class.site.cpp.type_matters);
+    let edit = edit.filter(|_| has_effect && can_be && !in_class.site.facts.type_matters);
     Some(Revision::new(Operator::Pvi, [edit], program.definition(method.entity))?.showing(in_class.head()))
 }
 
@@ -92,7 +92,7 @@ fn bases_for(program: &Program, slot: Slot) -> Vec<Entity> {
 /// Names the base in the declaration of a member or a parameter.
 fn retyped(program: &Program, declaration: Spot, class: Entity, base: Entity) -> Option<PlacedEdit> {
     let site = declaration.site;
-    let before_name = Span::new(site.span.start, site.cpp.name.start);
+    let before_name = Span::new(site.span.start, site.facts.name.start);
     let written = class_name_in(site, before_name, program.record(class)?.simple_name())?;
     declaration.replacing(written, &program.name_at(base, declaration.home.0, site)?)
 }
@@ -120,7 +120,7 @@ fn members_of_base_type(program: &Program, field: &Member, declaration: Spot) ->
     let mentions = program.mentions(field.entity);
     let uses = || mentions.iter().filter(|it| it.site.kind != Kind::MemberInitialiser);
     let is_seen = |(path, offset): &(_, u32)| {
-        uses().any(|it| program.files[it.home.0].path == *path && it.site.cpp.name.start == *offset)
+        uses().any(|it| program.files[it.home.0].path == *path && it.site.facts.name.start == *offset)
     };
     let are_all_seen = program.entities.uses.get(&field.entity).is_some_and(|places| places.iter().all(is_seen));
     let revision = |base| {
@@ -154,7 +154,7 @@ fn parameters_of_base_type(program: &Program, function: &Member, declarations: &
     }
     let revision = |(index, base): (usize, Entity)| {
         let own: Site = *parameters(definition.site).get(index)?;
-        let uses = program.mentions(own.cpp.entity);
+        let uses = program.mentions(own.facts.entity);
         let does = |it: &Spot| does_with_base(Scene { site: it.site, file: it.home.0, program }, base);
         let in_declaration = |it: &Spot| {
             let parameter = Spot { site: *parameters(it.site).get(index)?, ..*it };

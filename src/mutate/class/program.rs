@@ -42,12 +42,12 @@ impl<'a> Program<'a> {
             let trees = files[file].declarations.iter().zip(flows).enumerate();
             for (index, (tree, flow)) in trees.filter(|(_, (tree, _))| tree.is_cpp()) {
                 let spot = |id| Spot { home: (file, index), site: Site { text: &files[file].text, tree, flow, id } };
-                program.declarations.entry(tree[Tree::ROOT].cpp.entity).or_default().push(spot(Tree::ROOT));
+                program.declarations.entry(tree[Tree::ROOT].facts.entity).or_default().push(spot(Tree::ROOT));
                 for id in tree
                     .ids()
                     .filter(|&id| matches!(tree[id].kind, Kind::Name(_) | Kind::Member | Kind::MemberInitialiser))
                 {
-                    program.mentions.entry(tree[id].cpp.entity).or_default().push(spot(id));
+                    program.mentions.entry(tree[id].facts.entity).or_default().push(spot(id));
                 }
             }
         }
@@ -76,7 +76,7 @@ impl<'a> Program<'a> {
         let with_member = |(&entity, spots): (&Entity, _)| Some((self.member(entity)?, Vec::as_slice(spots)));
         self.declarations.iter().filter_map(with_member).filter(|(member, spots)| {
             member.declarations.len() == spots.len()
-                && spots.iter().all(|it| it.site.whole && !it.site.cpp.name.is_empty())
+                && spots.iter().all(|it| it.site.whole && !it.site.facts.name.is_empty())
         })
     }
 
@@ -145,7 +145,7 @@ impl<'a> Program<'a> {
     /// How code at this place can name a class, if the class is complete there.
     pub fn name_at(&self, class: Entity, file: usize, site: Site) -> Option<String> {
         let (record, source) = (self.record(class).filter(|record| record.is_nameable)?, &self.files[file]);
-        let is_own = self.member(site.tree[Tree::ROOT].cpp.entity).is_some_and(|member| member.owner == class);
+        let is_own = self.member(site.tree[Tree::ROOT].facts.entity).is_some_and(|member| member.owner == class);
         let is_before = record.end.as_ref().is_some_and(|(path, end)| *path == source.path && *end < site.span.start);
         let scopes = site.tree.name.rmatch_indices("::").map(|(at, _)| &site.tree.name[..at + 2]);
         let name = scopes.filter_map(|scope| record.name.strip_prefix(scope)).next().unwrap_or(&record.name);

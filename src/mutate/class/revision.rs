@@ -71,7 +71,7 @@ impl Spot<'_> {
     /// Whether it is the only thing that its declaration declares, unlike in `int a, b;`.
     pub fn stands_alone(self) -> bool {
         let has_body = self.site.tree.body().is_some();
-        let before_name = self.site.tree.tokens_in(Span::new(0, self.site.cpp.name.start));
+        let before_name = self.site.tree.tokens_in(Span::new(0, self.site.facts.name.start));
         let mut angles = 0;
         let follows_another = before_name.iter().any(|&token| {
             let word = self.site.word(token);

@@ -44,7 +44,7 @@ fn without_this(scene: Scene) -> Option<Change> {
         scene.member_use().filter(|it| it.object.is_none() && it.member.is_field() && it.qualifier.is_empty())?;
     let variable = scene.variable(used.member.name.as_bytes()).filter(|it| it.ty.id == site.ty.id)?;
     (!variable.ty.is_const || is_left_as_it_is(site))
-        .then(|| scene.replacing(Operator::Ctd, Span::new(site.span.start, site.cpp.name.start), ""))
+        .then(|| scene.replacing(Operator::Ctd, Span::new(site.span.start, site.facts.name.start), ""))
 }
 
 /// CTI
@@ -54,7 +54,7 @@ fn with_this(scene: Scene) -> Option<Change> {
     let found = scene.program.look_up(method.owner, str::from_utf8(site.bytes()).ok()?).pop()?;
     let field = Some(found.member)
         .filter(|it| it.is_field() && it.value.ty.id == site.ty.id && found.access != Access::Denied)?;
-    scene.variable(site.bytes()).filter(|it| it.cpp.entity == site.cpp.entity && !it.cpp.is_constexpr)?;
+    scene.variable(site.bytes()).filter(|it| it.facts.entity == site.facts.entity && !it.facts.is_constexpr)?;
     (!method.is_const && !field.value.ty.is_const || is_left_as_it_is(site))
         .then(|| scene.replacing(Operator::Cti, Span::new(site.span.start, site.span.start), "this->"))
 }
@@ -129,7 +129,7 @@ fn defaulted(program: &Program, function: &Member, definition: Spot) -> Option<R
     let children = || site.children.iter().map(|&id| &site.tree[id]);
     let does_something =
         children().any(|it| it.kind == Kind::MemberInitialiser || it.kind == Kind::Block && !it.children.is_empty());
-    let can_be = !function.is_odd && !site.cpp.is_constexpr && children().all(|it| it.kind != Kind::Catch);
+    let can_be = !function.is_odd && !site.facts.is_constexpr && children().all(|it| it.kind != Kind::Catch);
     let edit = definition.replacing(Span::new(definition.head().end, site.span.end), " = default;");
     Some(
         Revision::new(

@@ -6,7 +6,7 @@ mod template;
 
 pub use template::{Flaw, check};
 
-use super::change::{Change, Impact, Piece, on_one_line};
+use super::change::{Change, Impact, Piece};
 use super::site::Site;
 use super::statement;
 use crate::model::{Operator, UsersOperator};
@@ -53,7 +53,7 @@ fn can_replace(site: Site) -> bool {
             && tree.subtree(site.id).all(|id| !tree[id].kind.is_jump_target())
     };
     (if site.is_statement() { is_plain_statement() } else { matching::is_expression(site) })
-        && !on_one_line(site.bytes()).contains(&b'\n')
+        && !site.on_one_line(site.span).contains(&b'\n')
 }
 
 impl Rule<'_> {

@@ -134,7 +134,7 @@ impl Verifier<'_> {
                     }),
                 }
             }
-            Checker::Paths | Checker::Monitor => unreachable!("these are built in"),
+            Checker::Jbmc { .. } | Checker::Paths | Checker::Monitor => unreachable!("these are built in"),
         }?;
         if let Some(Detail::Counterexample(counterexample)) = finding.detail.as_deref_mut() {
             self.quote_sources(counterexample, &variant);
@@ -184,7 +184,7 @@ impl Verifier<'_> {
         let (cpu, memory_bytes) = (property.timeout, property.memory_bytes);
         let limits = Limits { cpu, blocked: cpu, memory_bytes, refuse_memory: false, output_bytes: MOST_OUTPUT };
         Job {
-            launch: Launch { executable, args: words, env, cwd, stdin: None, program_name },
+            launch: Launch { executable, args: words, env, cwd, program_name, ..Launch::default() },
             runs: vec![Run { program, control: Vec::new(), start: Start::Afresh, limits }],
             placed,
             collect,

@@ -116,12 +116,13 @@ impl Database {
             );
             let described: [&dyn ToSql; 7] =
                 [&data.name, &it.id, &it.key, &it.kind(), &it.set, &it.pattern, &it.baseline];
-            let measured: [&dyn ToSql; 5] = [
+            let measured: [&dyn ToSql; 6] = [
                 &figures.map(|it| whole(it.kills)),
                 &figures.map(|it| it.score),
                 &figures.and_then(|it| it.cost),
                 &figures.and_then(|it| it.cost_per_kill),
                 &column,
+                &it.may_vary,
             ];
             self.insert("detectors", &[&described[..], &measured].concat())?;
         }

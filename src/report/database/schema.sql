@@ -48,6 +48,7 @@ CREATE TABLE detectors (
     cost_seconds REAL,
     cost_per_kill REAL,
     column_id INTEGER, -- NULL if it has no cells
+    may_vary INTEGER NOT NULL, -- its runs have threads, or are repeated
     PRIMARY KEY (detector, subject)
 ) WITHOUT ROWID;
 CREATE INDEX detectors_by_subject ON detectors (subject);
@@ -102,7 +103,7 @@ CREATE TABLE hybrid_members (subject TEXT NOT NULL, name TEXT NOT NULL, detector
 CREATE TABLE fault_kills (subject TEXT NOT NULL, fault TEXT NOT NULL, detectors INTEGER NOT NULL);
 
 CREATE VIEW cells AS
-SELECT m.subject, m.mutant, d.detector, v.verdict, v.killed, v.may_vary
+SELECT m.subject, m.mutant, d.detector, v.verdict, v.killed, v.may_vary OR d.may_vary AS may_vary
 FROM mutants AS m
 JOIN detectors AS d ON d.subject = m.subject
 JOIN verdict_columns AS c ON c.column_id = d.column_id

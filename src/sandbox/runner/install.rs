@@ -18,7 +18,7 @@ impl Runner<'_> {
         if self.installed.as_ref().is_some_and(|(old_name, old)| old_name == name && *old == program) {
             return Ok(());
         }
-        self.end_processes();
+        self.end_all_but_warm();
         self.installed = None;
         let Bundle(files) = self.bundle(program)?.unwrap_or_else(|| Bundle(vec![(program_path(name).into(), program)]));
         self.scratch.clear_programs()?;
@@ -33,7 +33,7 @@ impl Runner<'_> {
             covers.extend(path.strip_prefix(&self.scratch.tree).map(|path| (path.to_owned(), copy)));
         }
         self.scratch.cover(covers)?;
-        self.installed = Some((name.to_owned(), program));
+        (self.installed, self.installed_files) = (Some((name.to_owned(), program)), files);
         Ok(())
     }
 

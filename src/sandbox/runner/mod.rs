@@ -3,6 +3,7 @@
 mod build;
 mod install;
 mod resident;
+mod warm;
 
 use super::confine::Spawner;
 use super::control::{Control, Stream};
@@ -15,7 +16,7 @@ use super::sys;
 use super::tracer::{Trace, Tracer};
 use crate::digest::Digest;
 use crate::paths::{as_path, bytes_of};
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -34,10 +35,12 @@ pub struct Runner<'a> {
     lifeline: BorrowedFd<'a>,
     programs: File,
     installed: Option<(String, Digest)>,
+    installed_files: Vec<(BString, Digest)>,
     control: Control,
     stdout: Stream,
     stderr: Stream,
     server: Option<Server>,
+    warm: Option<warm::Jvm>,
 }
 
 /// A program stopped before its constructors, which forks once for each byte that it is sent.
@@ -70,6 +73,8 @@ impl<'a> Runner<'a> {
             lifeline,
             programs,
             installed: None,
+            installed_files: Vec::new(),
+            warm: None,
             control,
             stdout,
             stderr,
@@ -91,9 +96,12 @@ impl<'a> Runner<'a> {
         let mut seen = Trace::default();
         self.control.append(&job.appendix)?;
         let outcomes = job.runs.iter().map(|run| self.run_once(job, run, &mut seen)).collect::<io::Result<_>>();
-        self.end_processes();
-        let used_program = seen.incomplete || seen.paths.iter().any(|(path, _)| self.is_installed(Path::new(path)));
-        Ok(Report { outcomes: outcomes?, accesses: self.accesses(seen, Some(&job.launch)), used_program })
+        self.end_all_but_warm();
+        let has_threads = seen.threaded.iter().any(|program| self.is_installed(program));
+        let used_program = seen.incomplete
+            || self.warm.is_some()
+            || seen.paths.iter().any(|(path, _)| self.is_installed(Path::new(path)));
+        Ok(Report { outcomes: outcomes?, accesses: self.accesses(seen, Some(&job.launch)), used_program, has_threads })
     }
 
     fn accesses(&self, mut seen: Trace, launch: Option<&Launch>) -> Vec<Access> {
@@ -115,13 +123,16 @@ impl<'a> Runner<'a> {
             self.installed = None;
             self.scratch.clear_programs()?;
         }
-        for (path, bytes) in &job.placed {
-            let path = self.in_tree(path);
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::write(path, bytes)?;
+        if run.start != Start::Afresh {
+            self.place(job)?;
         }
         self.control.set(&run.control)?;
-        let (start, finish) = match self.ask_server(&job.launch, run)? {
+        let served = if run.start == Start::Warm {
+            self.ask_jvm(job, run.limits, seen)?
+        } else {
+            self.ask_server(&job.launch, run)?
+        };
+        let (start, finish) = match served {
             Some(finish) => (run.start, finish),
             None => {
                 if run.start != Start::Afresh {
@@ -130,13 +141,25 @@ impl<'a> Runner<'a> {
                     self.clean_up(job, seen)?;
                     self.control.set(&run.control)?;
                 }
-                (Start::Afresh, self.run_process(&job.launch, run.limits, None)?)
+                self.place(job)?;
+                let mut launch = job.launch.clone();
+                launch.env.extend((job.noise != 0).then(|| ("MUTMAKE_NOISE".to_owned(), job.noise.to_string())));
+                (Start::Afresh, self.run_process(&launch, run.limits, None)?)
             }
         };
         let collected = job.collect.as_ref().and_then(|path| fs::read(self.in_tree(path)).ok());
         let (stdout, stderr, files) = self.clean_up(job, seen)?;
         let Finish { ending, cpu, blocked } = finish;
         Ok(Outcome { start, ending, stdout, stderr, files, control: self.control.get()?, collected, cpu, blocked })
+    }
+
+    fn place(&self, job: &Job) -> io::Result<()> {
+        for (path, bytes) in &job.placed {
+            let path = self.in_tree(path);
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::write(path, bytes)?;
+        }
+        Ok(())
     }
 
     /// Takes what a run left, and puts everything back for the next.
@@ -154,7 +177,11 @@ impl<'a> Runner<'a> {
         }
         seen.incomplete |= incomplete;
         seen.may_have_written |= trace.as_ref().is_some_and(|trace| trace.may_have_written);
-        seen.paths.extend(trace.into_iter().flat_map(|trace| trace.paths));
+        if let Some(trace) = trace {
+            self.warm.iter_mut().for_each(|jvm| jvm.note(&trace, &self.scratch.tree));
+            seen.paths.extend(trace.paths);
+            seen.threaded.extend(trace.threaded);
+        }
         Ok((self.stdout.take(job.keep_output)?, self.stderr.take(job.keep_output)?, files))
     }
 
@@ -171,7 +198,7 @@ impl<'a> Runner<'a> {
             }
             Err(error) => return Err(error),
         };
-        let (passed, blocked) = self.watch(limits).wait_for(pidfd_open(pid, PidfdFlags::empty())?.as_fd())?;
+        let (passed, blocked) = self.watch(launch, limits).wait_for(pidfd_open(pid, PidfdFlags::empty())?.as_fd())?;
         let (ending, cpu) = match passed {
             Some(ending) => (ending, Duration::ZERO),
             None => sys::wait_with_usage(pid).map(|(status, cpu)| (ending_of(status), cpu))?,
@@ -200,7 +227,7 @@ impl<'a> Runner<'a> {
         if launch.stdin.is_some() && stdin.rewind().is_err() || socket.write_all(&request).is_err() {
             return Ok(None);
         }
-        let (passed, blocked) = self.watch(limits).wait_for(socket.as_fd())?;
+        let (passed, blocked) = self.watch(launch, limits).wait_for(socket.as_fd())?;
         let mut reply = [[0; 4]; 2];
         if passed.is_none() && socket.read_exact(reply.as_flattened_mut()).is_err() {
             return Ok(None);
@@ -214,13 +241,22 @@ impl<'a> Runner<'a> {
     }
 
     fn start(&self, launch: &Launch, limits: Limits, server_socket: Option<OwnedFd>) -> io::Result<(Pid, File)> {
-        let failed = |what: String| move |error: io::Error| io::Error::new(error.kind(), format!("{what}: {error}"));
         let stdin = match (self.stdin_path(launch), &launch.stdin) {
             (Some(path), Some(name)) => {
                 File::open(path).map_err(failed(format!("its standard input {name} cannot be opened")))?
             }
             _ => File::open("/dev/null")?,
         };
+        Ok((self.spawn(launch, limits, stdin.try_clone()?.into(), server_socket)?, stdin))
+    }
+
+    fn spawn(
+        &self,
+        launch: &Launch,
+        limits: Limits,
+        stdin: OwnedFd,
+        server_socket: Option<OwnedFd>,
+    ) -> io::Result<Pid> {
         let expand = |word: &[u8]| self.scratch.expand(word.as_bstr());
         let mut command = Command::new(expand(&launch.executable));
         if let Some((name, args)) = launch.args.split_first() {
@@ -230,11 +266,10 @@ impl<'a> Runner<'a> {
         command.env("MUTMAKE_CONTROL", self.scratch.control());
         command.envs(launch.env.iter().map(|(name, value)| (name, expand(value.as_bytes()))));
         command.current_dir(self.in_tree(&launch.cwd));
-        command.stdin(stdin.try_clone()?).stdout(self.stdout.handle()?).stderr(self.stderr.handle()?);
+        command.stdin(stdin).stdout(self.stdout.handle()?).stderr(self.stderr.handle()?);
         let name = bytes_of(as_path(&launch.executable).file_name().unwrap_or_default());
-        let pid =
-            self.spawner.spawn(command, limits, server_socket).map_err(failed(format!("{name} cannot be started")))?;
-        Ok((pid, stdin))
+        let limits = Limits { refuse_memory: limits.refuse_memory && !launch.is_sanitised, ..limits };
+        self.spawner.spawn(command, limits, server_socket).map_err(failed(format!("{name} cannot be started")))
     }
 
     fn in_tree(&self, path: &[u8]) -> PathBuf {
@@ -245,12 +280,20 @@ impl<'a> Runner<'a> {
         launch.stdin.as_ref().map(|path| self.in_tree(&launch.cwd).join(as_path(path)))
     }
 
-    fn watch(&self, limits: Limits) -> Watch<'a> {
+    fn watch(&self, launch: &Launch, limits: Limits) -> Watch<'a> {
         let server = self.server.as_ref().map(|server| server.pid);
-        Watch { limits, lifeline: self.lifeline, server, tracer: self.tracer.as_ref().map(|tracer| tracer.thread) }
+        let tracer = self.tracer.as_ref().map(|tracer| tracer.thread);
+        Watch { limits, lifeline: self.lifeline, server, tracer, has_sanitizer: launch.is_sanitised }
+    }
+
+    fn end_all_but_warm(&mut self) {
+        if self.warm.is_none() {
+            self.end_processes();
+        }
     }
 
     fn end_processes(&mut self) {
+        self.warm = None;
         if let Some(Server { pid, .. }) = self.server.take() {
             let _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
             let _ = sys::wait_with_usage(pid);
@@ -263,6 +306,10 @@ impl Drop for Runner<'_> {
     fn drop(&mut self) {
         self.end_processes();
     }
+}
+
+fn failed(what: String) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{what}: {error}"))
 }
 
 /// Whether a failure to start comes from what the job names, and not from the machine's state.

@@ -110,7 +110,7 @@ impl Dialect {
             (Language::Cpp, 201_104..=201_402) => "++14",
             (Language::Cpp, 201_403..=201_703) => "++17",
             (Language::Cpp, 201_704..=202_002) => "++2a",
-            (Language::Cpp, _) => "++2b",
+            _ => "++2b",
         };
         let family = if self.macros.contains_key("__STRICT_ANSI__") { "c" } else { "gnu" };
         let mut arguments: Vec<String> =

@@ -7,7 +7,7 @@ use super::layout::Layout;
 use crate::bounds::NESTING;
 use crate::error::Result;
 use crate::model::Span;
-use crate::syntax::tree::{CppFacts, Kind, Node, Role, Storage, Symbol, for_separators};
+use crate::syntax::tree::{Facts, Kind, Node, Role, Storage, Symbol, for_separators};
 use crate::syntax::types::Type;
 use clang_sys::*;
 use std::cell::{Cell, RefCell};
@@ -39,7 +39,7 @@ impl Draft {
             enclosed: no,
             follows_pragma: no,
             line: 0,
-            cpp: CppFacts::default(),
+            facts: Facts::default(),
         };
         Draft { node, children, cursor_kind: CXCursor_InvalidCode }
     }
@@ -160,7 +160,7 @@ impl<'a> Lowering<'_, 'a> {
                 _ if child.is_expression() => self.operand(child, span),
                 _ => self.statement(child, span),
             })?;
-            child.node.cpp.cannot_narrow = self.cpp.is_some() && role == Role::CaseLabel;
+            child.node.facts.cannot_narrow = self.cpp.is_some() && role == Role::CaseLabel;
             children.push(child.with_role(role));
         }
         let mut draft = Draft::new(kind, span, children).with_role(Role::Statement);

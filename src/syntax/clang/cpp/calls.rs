@@ -34,7 +34,7 @@ impl<'a> Lowering<'_, 'a> {
                 let mut draft = self.operator(span, written, self.survey.overloads.other_operators(callee, cursor))?;
                 let has_object = usize::from(callee.kind() == CXCursor_CXXMethod);
                 self.note_arguments(&mut draft.children, has_object, callee);
-                draft.children.iter_mut().for_each(|operand| operand.node.cpp.type_matters = true);
+                draft.children.iter_mut().for_each(|operand| operand.node.facts.type_matters = true);
                 draft
             }
             _ => {
@@ -43,7 +43,7 @@ impl<'a> Lowering<'_, 'a> {
                 Draft::new(Kind::Call { returns: self.common.returns(callee) }, span, children)
             }
         };
-        draft.node.cpp.entity = entity(callee);
+        draft.node.facts.entity = entity(callee);
         Ok(draft)
     }
 
@@ -54,7 +54,7 @@ impl<'a> Lowering<'_, 'a> {
             match (Overloads::rewritten(&cursor.referenced().name()), cursor.call_arguments()) {
                 (Some(others), Some(operands)) => {
                     let mut draft = self.operator(span, &operands, others)?;
-                    draft.children.iter_mut().for_each(|operand| operand.node.cpp.type_matters = true);
+                    draft.children.iter_mut().for_each(|operand| operand.node.facts.type_matters = true);
                     return Ok(draft);
                 }
                 _ => ahead.extend(cursor.children().into_iter().rev()),
@@ -71,11 +71,11 @@ impl<'a> Lowering<'_, 'a> {
             self.note_arguments(&mut children, 0, constructor);
         }
         for child in &mut children {
-            child.node.cpp.cannot_narrow = in_braces;
-            child.node.cpp.type_matters |= in_braces || constructor.is_none();
+            child.node.facts.cannot_narrow = in_braces;
+            child.node.facts.type_matters |= in_braces || constructor.is_none();
         }
         let mut draft = Draft::new(Kind::List, span, children);
-        draft.node.cpp.entity = constructor.map(entity).unwrap_or_default();
+        draft.node.facts.entity = constructor.map(entity).unwrap_or_default();
         Ok(draft)
     }
 
@@ -115,7 +115,7 @@ impl<'a> Lowering<'_, 'a> {
         if operand.node.kind == Kind::Conversion {
             return Ok(operand);
         }
-        operand.node.cpp.type_matters = true;
+        operand.node.facts.type_matters = true;
         Ok(Draft::new(Kind::Conversion, operand.node.span, vec![operand]))
     }
 
@@ -132,8 +132,9 @@ impl<'a> Lowering<'_, 'a> {
             return;
         }
         for (position, argument) in children[first..].iter_mut().enumerate() {
-            argument.node.cpp.type_matters = true;
-            argument.node.cpp.zero_is_null = argument.node.value.is_some() && overloads.takes_pointer(callee, position);
+            argument.node.facts.type_matters = true;
+            argument.node.facts.zero_is_null =
+                argument.node.value.is_some() && overloads.takes_pointer(callee, position);
         }
     }
 }

@@ -25,7 +25,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             _ if is_record(cursor) => self.class(cursor, span)?,
             _ => Draft::new(Kind::OtherDeclaration, span, Vec::new()),
         };
-        (draft.node.cpp.entity, draft.node.cpp.name) = (entity(cursor), self.name_of(cursor));
+        (draft.node.facts.entity, draft.node.facts.name) = (entity(cursor), self.name_of(cursor));
         Ok(draft)
     }
 
@@ -72,10 +72,10 @@ impl<'l, 'a> Lowering<'l, 'a> {
             let value = own.children().into_iter().find(|it| it.is_expression());
             let mut value = value.map(|value| self.common.operand(value, span)).transpose()?;
             value.take_if(|value| layout.word_before(value.node.span) != b"=");
-            value.iter_mut().for_each(|value| value.node.cpp.cannot_narrow = has_fixed_type);
+            value.iter_mut().for_each(|value| value.node.facts.cannot_narrow = has_fixed_type);
             let kind = Kind::Enumerator(Symbol { id: own.identity(), storage: Storage::None });
             let mut draft = Draft::new(kind, span, value.map(|it| it.with_role(Role::EnumValue)).into_iter().collect());
-            (draft.node.value, draft.node.cpp.entity) = (own.value(), entity(own));
+            (draft.node.value, draft.node.facts.entity) = (own.value(), entity(own));
             enumerators.push(draft);
         }
         Ok(Draft::new(Kind::Enum, span, enumerators))
@@ -106,7 +106,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
                 Some(b"decltype") => Role::Operand,
                 _ => Role::Initialiser,
             };
-            initialiser.node.cpp.type_matters |= deduction.is_some() || slot.passing != Passing::Value;
+            initialiser.node.facts.type_matters |= deduction.is_some() || slot.passing != Passing::Value;
             children.push(initialiser.with_role(role));
         }
         children.sort_by_key(|child| child.node.span.start);
@@ -115,7 +115,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             children.last().filter(|_| !span.is_empty()).map_or(span.end, |last| last.node.span.end.max(span.end));
         let mut draft = Draft::new(Kind::Variable { is_static }, Span::new(span.start, end), children);
         draft.node.ty = slot.ty;
-        (draft.node.cpp.is_constexpr, draft.node.cpp.is_reference) = (is_constexpr, slot.passing != Passing::Value);
+        (draft.node.facts.is_constexpr, draft.node.facts.is_reference) = (is_constexpr, slot.passing != Passing::Value);
         Ok(draft)
     }
 
@@ -175,7 +175,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
         }
         children.sort_by_key(|child| child.node.span.start);
         let mut draft = Draft::new(Kind::Function { returns_value: cursor.returns_value() }, span, children);
-        let (head, facts) = (cursor.head(), &mut draft.node.cpp);
+        let (head, facts) = (cursor.head(), &mut draft.node.facts);
         let is_deduced = lex::words(head.as_bytes()).contains(&&b"auto"[..]);
         facts.type_matters = is_deduced || self.deduction(span, self.name_of(cursor)).is_some();
         (facts.is_constexpr, facts.never_returns) = (cursors::is_constexpr(cursor), !cursor.may_return());
@@ -217,7 +217,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
             return Ok(None);
         }
         let mut draft = Draft::new(Kind::MemberInitialiser, span, vec![list.with_role(Role::Initialiser)]);
-        draft.node.cpp.entity = named.map_or(Entity::NONE, |named| entity(named.referenced()));
+        draft.node.facts.entity = named.map_or(Entity::NONE, |named| entity(named.referenced()));
         Ok(Some(draft))
     }
 }

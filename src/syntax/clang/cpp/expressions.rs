@@ -90,7 +90,7 @@ impl<'a> Lowering<'_, 'a> {
         };
         let is_unknown = |it: &Draft| it.node.ty.class == Class::Other && kind == Kind::OtherExpression;
         let type_matters = kind == Kind::Throw || children.iter().any(is_unknown);
-        children.iter_mut().for_each(|child| child.node.cpp.type_matters |= type_matters);
+        children.iter_mut().for_each(|child| child.node.facts.type_matters |= type_matters);
         Ok(Draft::new(kind, span, children))
     }
 
@@ -110,7 +110,7 @@ impl<'a> Lowering<'_, 'a> {
         object.retain(|object| object.node.span != span || self.common.layout.starts_with_macro(span));
         let kind = if object.is_empty() { Kind::Name(Symbol { id: named.identity(), storage }) } else { Kind::Member };
         let mut draft = Draft::new(kind, span, object);
-        (draft.node.cpp.entity, draft.node.cpp.name) = (entity(named), self.name_of(cursor));
+        (draft.node.facts.entity, draft.node.facts.name) = (entity(named), self.name_of(cursor));
         Ok(draft)
     }
 
@@ -122,7 +122,7 @@ impl<'a> Lowering<'_, 'a> {
             _ => Kind::NamedCast,
         };
         let converts_numbers = cursor.ty().class.is_arithmetic() && cursor.kind() != CXCursor_CXXReinterpretCastExpr;
-        children.iter_mut().for_each(|child| child.node.cpp.type_matters |= !converts_numbers);
+        children.iter_mut().for_each(|child| child.node.facts.type_matters |= !converts_numbers);
         Ok(Draft::new(kind, span, children))
     }
 
@@ -133,12 +133,12 @@ impl<'a> Lowering<'_, 'a> {
             |it: &Draft| it.node.kind == Kind::List || matches!(layout.word_before(it.node.span), b"(" | b"[");
         children.retain(|it| !it.node.span.is_empty() && is_written(it));
         for child in &mut children {
-            child.node.cpp.cannot_narrow = layout.word_before(child.node.span) == b"[";
+            child.node.facts.cannot_narrow = layout.word_before(child.node.span) == b"[";
         }
         children.sort_by_key(|child| child.node.span.start);
         let mut draft = Draft::new(Kind::New, span, children);
         let constructor = operands.iter().map(|it| it.referenced()).rfind(|it| it.kind() == CXCursor_Constructor);
-        draft.node.cpp.entity = constructor.map(entity).unwrap_or_default();
+        draft.node.facts.entity = constructor.map(entity).unwrap_or_default();
         Ok(draft)
     }
 
@@ -156,9 +156,9 @@ impl<'a> Lowering<'_, 'a> {
         let head = Span::new(span.start, children.last().map_or(span.end, |body| body.node.span.start));
         let words = Vec::from_iter(layout.tokens_in(head).iter().map(|&token| layout.word(token)));
         let mut draft = Draft::new(Kind::Lambda, span, children);
-        draft.node.cpp.type_matters = true;
-        draft.node.cpp.copies_what_it_names = words.get(1).is_some_and(|&word| word == b"=");
-        draft.node.cpp.is_constexpr = words.iter().any(|&word| matches!(word, b"constexpr" | b"consteval"));
+        draft.node.facts.type_matters = true;
+        draft.node.facts.copies_what_it_names = words.get(1).is_some_and(|&word| word == b"=");
+        draft.node.facts.is_constexpr = words.iter().any(|&word| matches!(word, b"constexpr" | b"consteval"));
         if words.contains(&&b"auto"[..]) || words.windows(2).any(|pair| pair == [b"]", b"<"]) {
             mark_as_pattern(&mut draft);
         }
@@ -167,7 +167,7 @@ impl<'a> Lowering<'_, 'a> {
 }
 
 fn mark_as_pattern(draft: &mut Draft) {
-    draft.node.cpp.typing = Typing::Pattern;
+    draft.node.facts.typing = Typing::Pattern;
     draft.children.iter_mut().for_each(mark_as_pattern);
 }
 

@@ -31,13 +31,13 @@ pub struct Lowering<'l, 'a> {
 /// Gives a template's tree the types that its instances in this unit agree on.
 pub fn type_template<'a>(tree: &mut Tree, cursor: Cursor<'a>, lowering: &lower::Lowering<'_, 'a>) -> Result<()> {
     let Some(survey) = lowering.cpp.filter(|_| cursors::is_in_template(cursor)) else { return Ok(()) };
-    tree.nodes.iter_mut().for_each(|node| node.cpp.typing = Typing::Pattern);
+    tree.nodes.iter_mut().for_each(|node| node.facts.typing = Typing::Pattern);
     for instance in survey.instances_of(cursor) {
         let mut shaper = Shaper { layout: lowering.layout, seen: Default::default() };
         let mut nodes: Vec<Node> = shaper.flatten(lowering.declaration(instance)?);
         // A generic lambda is still a pattern.
-        let known = nodes.iter_mut().filter(|node| node.cpp.typing == Typing::Own);
-        known.for_each(|node| node.cpp.typing = Typing::Instances);
+        let known = nodes.iter_mut().filter(|node| node.facts.typing == Typing::Own);
+        known.for_each(|node| node.facts.typing = Typing::Instances);
         tree.absorb(&nodes);
     }
     Ok(())

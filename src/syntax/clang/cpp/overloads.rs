@@ -60,7 +60,7 @@ impl<'a> Overloads<'a> {
             is_known && signature(*other) == own && other.access() == Access::Public && !other.is(Quality::Deleted)
         };
         let is_available = |new: &BinaryOp| match *new {
-            _ if *new == old => false,
+            _ if *new == old || *new == BinaryOp::ShiftUnsigned => false,
             BinaryOp::NotEqual if old == BinaryOp::Equal && self.version >= REWRITES_COMPARISONS => true,
             // A template may compare its elements, which need not be ordered.
             _ if callee.pattern().is_some() && EQUALITY.contains(new) != EQUALITY.contains(&old) => false,

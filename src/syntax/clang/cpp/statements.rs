@@ -42,7 +42,7 @@ impl<'a> Lowering<'_, 'a> {
                 true => self.common.operand(cursor, span)?,
                 false => self.common.nested(|| self.common.statement(cursor, span))?,
             };
-            child.node.cpp.type_matters |= role == Role::Initialiser;
+            child.node.facts.type_matters |= role == Role::Initialiser;
             head.push(child.with_role(role));
         }
         head.sort_by_key(|child| child.node.span.start);
