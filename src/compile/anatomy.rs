@@ -39,9 +39,9 @@ pub struct Function {
     /// Of its code and its place in the context.
     pub digest: Digest,
     pub name: String,
-    file: BString,
+    pub(super) file: BString,
     /// Nothing if it is context.
-    body: Option<Span>,
+    pub(super) body: Option<Span>,
     pub is_generic: bool,
 }
 
@@ -66,10 +66,14 @@ struct File<'t> {
 impl Anatomy {
     /// `marked` are files beside the mutated ones whose functions are told apart.
     pub fn of(builder: &Builder, instrumenter: &Instrumenter, marked: &BTreeSet<BString>) -> Result<Anatomy> {
+        if let Some(project) = &builder.java {
+            let (functions, marked, contexts) = (project.parts.functions.clone(), Vec::new(), HashMap::new());
+            return Ok(Anatomy { first_mark: functions.len(), functions, marked, contexts });
+        }
         let (subject, entries) = (builder.compiler.subject, instrumenter.entries());
         let mut macros = Macros::default();
         builder.units.iter().for_each(|unit| macros.add(&unit.macros));
-        let paths: BTreeSet<&BString> = builder.units.iter().flat_map(|unit| &unit.project_files).collect();
+        let paths = builder.project_files();
         let inputs = builder.compiler.make.inputs;
         let texts: BTreeMap<&BString, Vec<u8>> =
             paths.into_iter().map(|path| Ok((path, inputs.read(path)?))).collect::<Result<_>>()?;
@@ -141,12 +145,13 @@ impl Anatomy {
             let files = Vec::from_iter(unit.project_files.iter().map(|path| (path, self.contexts[path])));
             Digest::of(&(&unit.command, unit.outside, files))
         };
-        Digest::of(&(Vec::from_iter(builder.units.iter().map(of_unit)), &builder.products))
+        let of_units = || Digest::of(&(Vec::from_iter(builder.units.iter().map(of_unit)), &builder.products));
+        builder.java.as_ref().map_or_else(of_units, |project| project.parts.context)
     }
 
     /// By flag, leaving out those that these units cannot have.
     pub fn functions_in(&self, builder: &Builder) -> Vec<Option<&Function>> {
-        let files: BTreeSet<&BString> = builder.units.iter().flat_map(|unit| &unit.project_files).collect();
+        let files = builder.project_files();
         let mut functions = Vec::from_iter(self.functions.iter().map(|it| files.contains(&it.file).then_some(it)));
         functions.truncate(functions.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
         functions

@@ -1,6 +1,7 @@
 //! Compiles units to objects, and has them linked. A variant recompiles only the units that it touches.
 
 use super::compiler::{Compiler, Finished, PRODUCT};
+use super::java::Project;
 use super::linker::Linker;
 use super::macros::ANY_LINE;
 use super::plan::{Product, with_needs};
@@ -17,6 +18,7 @@ use crate::syntax::lex;
 use bstr::BString;
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 use std::sync::Mutex;
 
 /// An artifact in the store, or what the compiler said instead.
@@ -28,6 +30,8 @@ pub enum Flavour {
     Plain,
     /// With the runtime that counts steps and switches mutants.
     Instrumented,
+    /// In Java, where the flags of methods are woven in apart from the source: instrumented without those.
+    Probed,
     /// For comparing compiled code.
     Optimised,
     /// These two are for finding undefined behaviour, so their locals are not set to zero.
@@ -39,7 +43,7 @@ impl Flavour {
     /// For compiling and for linking.
     pub(super) fn flags(self) -> &'static [&'static str] {
         match self {
-            Flavour::Plain | Flavour::Instrumented => &[],
+            Flavour::Plain | Flavour::Instrumented | Flavour::Probed => &[],
             Flavour::Optimised => &["-O2", "-g0", "-fno-lto"],
             Flavour::Sanitised => {
                 &["-O0", "-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -89,6 +93,8 @@ pub struct Builder<'a> {
     pub replaced: Vec<(BString, Vec<u8>)>,
     /// Files that every instrumented variant changes too.
     pub marked: Vec<(BString, Vec<u8>)>,
+    /// A subject in Java has this, and neither units nor products.
+    pub java: Option<Arc<Project<'a>>>,
 }
 
 impl<'a> Builder<'a> {
@@ -108,6 +114,7 @@ impl<'a> Builder<'a> {
             products: Vec::new(),
             replaced: self.replaced.clone(),
             marked: Vec::new(),
+            java: self.java.clone(),
         }
     }
 
@@ -119,12 +126,22 @@ impl<'a> Builder<'a> {
         self.units.iter().filter(|unit| !is_test(unit) && seen.insert(&unit.path)).collect()
     }
 
+    /// The subject's files that its programs are made of.
+    pub fn project_files(&self) -> BTreeSet<&BString> {
+        self.units
+            .iter()
+            .flat_map(|unit| &unit.project_files)
+            .chain(self.java.iter().flat_map(|it| it.paths()))
+            .collect()
+    }
+
     /// What any program built from these units depends on.
     pub fn recipe(&self) -> Recipe {
         let with_unit = |recipe: Recipe, unit: &Unit| {
             recipe.with(format!("the code of {}", unit.path), &(self.code(unit, Flavour::Plain), &unit.command))
         };
-        let recipe = self.units.iter().fold(self.compiler.recipe.clone(), with_unit);
+        let recipe = self.java.as_ref().map_or(&self.compiler.recipe, |project| &project.recipe);
+        let recipe = self.units.iter().fold(recipe.clone(), with_unit);
         recipe.with("`ldflags`", &self.compiler.subject.ldflags).with("the linking", &self.products)
     }
 
@@ -141,6 +158,10 @@ impl<'a> Builder<'a> {
     /// Also gives what the tools read beyond the code: their own files, and libraries.
     pub fn program_with_reads(&self, name: &str, variant: &Variant) -> Result<(Build, Vec<Read>)> {
         let mut variant = variant.clone();
+        if let Some(project) = &self.java {
+            variant.files.extend(self.replaced.iter().cloned());
+            return project.program(name, &variant);
+        }
         variant.is_only_checked |= self.products.is_empty() && !variant.files.is_empty();
         variant.files.extend(self.marked.iter().filter(|_| variant.flavour == Flavour::Instrumented).cloned());
         let compiled: Vec<_> = self.units.par_iter().map(|unit| self.object_with_reads(name, unit, &variant)).collect();

@@ -156,7 +156,7 @@ impl<'a> Compiler<'a> {
         let runs = vec![Run { program: None, control: Vec::new(), start: Start::Afresh, limits: LIMITS }];
         let collect = Some(sandbox::temporary_path(PRODUCT));
         let job = Job { launch, placed, collect, runs, keep_output: true, ..Job::default() };
-        self.started.fetch_add(1, Ordering::Relaxed);
+        self.count_a_command();
         let mut report = self.sandbox.run(&job)?;
         let outcome = report.outcomes.remove(0);
         let messages = [outcome.stdout.bytes, outcome.stderr.bytes].concat().trim_end().to_str_lossy().into_owned();
@@ -178,6 +178,10 @@ impl<'a> Compiler<'a> {
             Ending::Exit(_) if !in_trouble => Ok(Finished { product: None, messages, accesses: report.accesses }),
             ending => Err(Error::Setup(format!("the compiler `{name}` {ending}\n{messages}"))),
         }
+    }
+
+    pub(super) fn count_a_command(&self) {
+        self.started.fetch_add(1, Ordering::Relaxed);
     }
 
     /// As a run in the subject's `dir` names it.

@@ -20,7 +20,7 @@ impl Fault {
     /// Each is named by its last name, or by its whole path where that is not enough.
     pub fn read_all(paths: &[BString], builder: &Builder) -> Result<Vec<Fault>> {
         let inputs = builder.compiler.make.inputs;
-        let project: BTreeSet<&BString> = builder.units.iter().flat_map(|unit| &unit.project_files).collect();
+        let project = builder.project_files();
         let read = |path: &BString| {
             let files = match inputs.snapshot.find(&inputs.snapshot.in_dir(path)) {
                 Some((real, Entry::Folder)) => replacements(inputs, path, &real, &project),

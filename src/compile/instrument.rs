@@ -6,14 +6,18 @@ use super::builder::{Flavour, Variant};
 use super::bypass::bypasses;
 use super::control::slot_of;
 use super::infection::{Infection, Observers};
+use super::java;
 use super::labels::Relabelling;
 use super::placement::{Host, Probe, cast_against_narrowing};
 use super::steps::{inside, step_counters};
 use super::wrap::{Wrap, render};
 use crate::model::{Edit, apply_edits};
+use crate::mutate::Impact;
 use crate::mutate::Row;
+use crate::syntax::Kind;
 use crate::syntax::{SourceFile, Tree};
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 pub struct Instrumenter<'a> {
     files: &'a [SourceFile],
@@ -50,7 +54,10 @@ impl<'a> Instrumenter<'a> {
         let mut numbers = 0..;
         let mut of_file = |file: &SourceFile| {
             let numbered = file.declarations.iter().zip(&mut numbers);
-            numbered.flat_map(|(tree, number)| step_counters(tree, number, &file.text)).collect()
+            numbered
+                .filter(|(tree, _)| !tree.is_java())
+                .flat_map(|(tree, number)| step_counters(tree, number, &file.text))
+                .collect()
         };
         Instrumenter { files, rows, steps: files.iter().map(&mut of_file).collect() }
     }
@@ -75,12 +82,28 @@ impl<'a> Instrumenter<'a> {
 
     /// Whether the schemata holds the row's own text. Only then does its outline show the mutant.
     pub fn is_copied(&self, row: usize) -> bool {
-        Relabelling::of(self.tree(&self.rows[row]), &self.rows[row]).is_none()
+        let (tree, row) = (self.tree(&self.rows[row]), &self.rows[row]);
+        // What a library may call stays in the schemata when a mutant deletes it.
+        let is_called_back = |id| matches!(tree[id].kind, Kind::Lambda | Kind::Class | Kind::OtherExpression);
+        if tree.is_java() { !tree.subtree(row.node).any(is_called_back) } else { Relabelling::of(tree, row).is_none() }
     }
 
     /// The rows that can be switched on at run time.
     pub fn switchable(&self) -> Vec<usize> {
-        (0..self.rows.len()).filter(|&row| self.host(row).is_some()).collect()
+        let has_host = |&row: &usize| match self.is_java() {
+            true => java::Host::of(&self.files[self.rows[row].file], &self.rows[row]).is_some(),
+            false => self.host(row).is_some(),
+        };
+        (0..self.rows.len()).filter(has_host).collect()
+    }
+
+    /// Nothing unless the sources are Java, whose messages name physical lines in any form of the schemata.
+    pub fn blamed_in_java(&self, rows: &[usize], messages: &str) -> Option<BTreeSet<usize>> {
+        self.is_java().then(|| java::blamed_rows(self.files, self.rows, rows, messages))
+    }
+
+    fn is_java(&self) -> bool {
+        self.files.first().is_some_and(|file| crate::model::is_java(&file.path))
     }
 
     /// One mutant as a person would have typed it.
@@ -113,6 +136,16 @@ impl<'a> Instrumenter<'a> {
     }
 
     pub fn probed(&self, with_observers: bool) -> Probed {
+        if self.is_java() {
+            let (wraps, probe_of, probes) = java::probed(self.files, self.rows, with_observers);
+            let infection = |row: &Row| match row.impact {
+                _ if row.affected.is_some() => Infection::Unbounded,
+                Impact::Certain | Impact::Deletion if with_observers => Infection::Certain,
+                _ => Infection::Unknown,
+            };
+            let variant = Variant { flavour: Flavour::Probed, ..self.variant(&wraps, None) };
+            return Probed { variant, probes, probe_of, infection_of: self.rows.iter().map(infection).collect() };
+        }
         let mut numbers: BTreeMap<Vec<(usize, usize, Probe)>, usize> = BTreeMap::new();
         let mut number = |row: &Row| {
             let next = numbers.len();
@@ -140,6 +173,9 @@ impl<'a> Instrumenter<'a> {
 
     /// All these rows in one program.
     pub fn schemata(&self, rows: &[usize], form: Form) -> Variant {
+        if self.is_java() {
+            return self.variant(&java::schemata(self.files, self.rows, rows), None);
+        }
         let marked = form == Form::Marked;
         let mut hosted: BTreeMap<(usize, usize, Host), Vec<usize>> = BTreeMap::new();
         for (row, host) in rows.iter().filter_map(|&row| Some((row, self.host(row)?))) {

@@ -14,6 +14,7 @@ mod excerpt_cpp;
 mod faults;
 mod infection;
 mod instrument;
+pub mod java;
 mod labels;
 mod linker;
 mod macros;

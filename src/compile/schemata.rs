@@ -54,7 +54,8 @@ impl Search<'_> {
         while !rows.is_empty() {
             let variant = self.instrumenter.schemata(&rows, Form::Marked);
             let Err(messages) = self.builder.program(self.name, &variant)? else { break };
-            let (blamed, before) = (blamed_rows(&variant, &messages), rows.len());
+            let blamed = self.instrumenter.blamed_in_java(&rows, &messages);
+            let (blamed, before) = (blamed.unwrap_or_else(|| blamed_rows(&variant, &messages)), rows.len());
             rows.retain(|row| !blamed.contains(row));
             if rows.len() == before {
                 let (low, high) = rows.split_at(before / 2);

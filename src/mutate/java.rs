@@ -3,6 +3,7 @@
 use super::change::{Change, Impact, Piece};
 use super::site::Site;
 use crate::model::Operator;
+use crate::syntax::Tree;
 use crate::syntax::{BinaryOp, Class, Kind, NodeId, Role, UnaryOp};
 
 /// Whether an operator takes the operands of another of its family.
@@ -53,7 +54,10 @@ pub fn is_doubtful(site: Site, change: &Change) -> bool {
     let drops_code = change.pieces.iter().any(|piece| matches!(piece, Piece::Dropped(span) if !span.is_empty()));
     let drops_a_throw =
         drops_code && is_within(Kind::Try) && has(&|it| tree[it].facts.may_throw || tree[it].kind == Kind::Throw);
-    if sets_a_variable || drops_a_throw || has(&|it| tree[it].kind == Kind::Pattern) {
+    let is_opaque = change.impact == Impact::Unknown
+        || is_narrowed_constant(tree, site.id)
+        || tree.constant_around(site.id).is_some();
+    if is_opaque || sets_a_variable || drops_a_throw || has(&|it| tree[it].kind == Kind::Pattern) {
         return true;
     }
     if change.impact == Impact::Deletion {
@@ -76,4 +80,14 @@ pub fn is_doubtful(site: Site, change: &Change) -> bool {
     let steers_a_loop = top.role == Role::Condition && top.above().is_some_and(|it| it.kind.is_loop());
     steers_a_loop && may_be_constant && site.ty.class == Class::Bool
         || site.facts.is_constant && site.ty.class == Class::Bool && site.is_tested()
+}
+
+/// Whether a node is part of a constant whose value must fit a smaller type, as in `byte b = 1 + 2`.
+pub fn is_narrowed_constant(tree: &Tree, id: NodeId) -> bool {
+    tree.ancestors(id).take_while(|&it| tree[it].facts.is_constant).last().is_some_and(|top| {
+        let is_an_operand =
+            tree.parent(top).is_some_and(|it| matches!(it.kind, Kind::Binary(_) | Kind::Assign(Some(_))));
+        let (ty, wanted) = (tree[top].ty, tree[top].used_as);
+        matches!(ty.class, Class::Integer { .. }) && ty.id != wanted.id && !wanted.is_promoted() && !is_an_operand
+    })
 }

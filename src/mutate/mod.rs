@@ -14,6 +14,7 @@ mod unary;
 pub mod users;
 
 pub use change::{Impact, line_breaks, on_one_line};
+pub use java::is_narrowed_constant;
 
 use crate::digest::Digest;
 use crate::model::{Edit, Language, Mutant, Operator, Span, UsersOperator, apply_edits};

@@ -1,6 +1,8 @@
 //! All that the stages of one subject share: its frozen inputs, its make and its sandboxes.
 
+use super::class_path::find_jdk;
 use super::{Study, own_build, run_name};
+use crate::compile::java::Jdk;
 use crate::compile::{Capture, Compiler, Output};
 use crate::error::Result;
 use crate::graph::Make;
@@ -22,6 +24,7 @@ pub struct Survey {
     pub compiler: PathBuf,
     /// Those that its suites and properties start.
     pub tools: Vec<PathBuf>,
+    pub jdk: Option<Jdk>,
     selection: Selection,
 }
 
@@ -37,6 +40,7 @@ pub struct Bench<'a> {
     sandboxes: &'a [[Sandbox; 3]; 2],
     /// Keeps a warm javac.
     pub workshop: &'a Sandbox,
+    pub jdk: Option<&'a Jdk>,
     warnings: Mutex<Vec<String>>,
 }
 
@@ -58,6 +62,7 @@ impl Study<'_> {
         // A slip in the manifest is told before a missing tool.
         let compiler = compiler.or_else(|missing| subject.sources.files(&snapshot).and(Err(missing)))?;
         Ok(Survey {
+            jdk: subject.java.as_ref().map(|java| find_jdk(subject, java, &compiler)).transpose()?,
             snapshot,
             compiler,
             tools: build_tools(subject).chain(suite::tools(subject)).chain(checkers).collect::<Result<_>>()?,
@@ -98,6 +103,7 @@ impl Study<'_> {
             given: &given.snapshot,
             capture: capture.as_ref(),
             sandboxes: &sandboxes,
+            jdk: survey.jdk.as_ref(),
             workshop: &sandbox(make.inputs, Sockets::None),
             warnings: Mutex::new(capture.iter().flat_map(|it| it.warnings.clone()).collect()),
         });
@@ -109,8 +115,9 @@ impl Study<'_> {
 
 /// Those of the project's own build, and the default compilers of both languages as far as they are there.
 pub fn build_tools(subject: &Subject) -> impl Iterator<Item = Result<PathBuf>> {
-    let defaults =
-        ["cc", "c++"].into_iter().filter(|name| subject.build.has_default_compiler && subject.compiler != *name);
+    let defaults = ["cc", "c++"]
+        .into_iter()
+        .filter(|name| subject.build.has_default_compiler && subject.java.is_none() && subject.compiler != *name);
     let defaults = defaults.filter_map(|name| toolchain::find_program(name, &subject.dir));
     own_build::tools(subject).filter_map(Result::transpose).chain(defaults.map(Ok))
 }
@@ -145,7 +152,11 @@ fn visible_paths(subject: &Subject, survey: &Survey) -> Vec<BString> {
     let named = words
         .into_iter()
         .flat_map(|word| word.split([':', ',', ' ', '=']).filter_map(|part| Some(&part[part.find("/tmp/")?..])));
-    let tools = survey.tools.iter().chain([&survey.compiler, &subject.dir]);
+    let libraries = survey.jdk.iter().flat_map(|jdk| &jdk.class_path).filter(|entry| entry.starts_with(b"/"));
+    let of_java = Vec::from_iter(
+        libraries.map(|entry| as_path(entry).to_owned()).chain(survey.jdk.iter().map(|it| it.home.clone())),
+    );
+    let tools = survey.tools.iter().chain([&survey.compiler, &subject.dir]).chain(&of_java);
     named
         .map(Into::into)
         .chain(tools.flat_map(|path| [Some(path.clone()), path.canonicalize().ok()]).flatten().map(bytes_of))

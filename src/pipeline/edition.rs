@@ -121,7 +121,8 @@ impl Heritage {
                 functions.iter().all(|&flag| !homes.contains(flag as usize)).then_some(())?;
                 Some(Switching { functions, ..old })
             }
-            None if is_steady && self.is_intact && homes.is_clear() => None,
+            // In Java, a new class may be all that a failing test lacked.
+            None if is_steady && programs.builder.java.is_none() && self.is_intact && homes.is_clear() => None,
             None => return None,
         };
         let mut reach = if old.runs_the_program { of_newcomers.clone() } else { Reach::nothing(self.old_rows.len()) };

@@ -44,6 +44,9 @@ pub fn compare_code(
         return Ok(HashMap::new());
     }
     let rows = &sources.catalogue.rows;
+    if let Some(project) = &sources.builder.java {
+        return super::java::compare_code(bench, project, &sources.files, rows, alive.keys().copied().collect());
+    }
     let by_function = bench.subject.equivalence == Equivalence::Compiler;
     let comparison = Comparison { sources, instrumenter: Instrumenter::new(&sources.files, rows), by_function };
     bench.begin("comparing compiled code", alive.len());

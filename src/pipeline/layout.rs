@@ -22,7 +22,8 @@ pub fn lay_out<'a>(bench: &'a Bench<'a>, own: &[BString], tests: &[Vec<BString>]
         Some(Capture { commands, products, .. }) => (scan(bench, commands)?, products.clone()),
         None => our_build(bench, own, tests)?,
     };
-    let mut builder = Builder { compiler: &bench.compiler, units, products, replaced: Vec::new(), marked: Vec::new() };
+    let mut builder =
+        Builder { compiler: &bench.compiler, units, products, replaced: Vec::new(), marked: Vec::new(), java: None };
     let declared = Vec::from_iter(bench.subject.suites.iter().filter_map(Suite::framework));
     for index in 0..builder.products.len() {
         let used = frameworks_of(&builder, &builder.products[index]);

@@ -62,7 +62,7 @@ impl<'a> Programs<'a> {
         let (original, reads) = original?;
         let original = original.map_err(|messages| does_not_build(bench, &messages))?;
         runtimes?;
-        let files: HashSet<&BString> = builder.units.iter().flat_map(|unit| &unit.project_files).collect();
+        let files = builder.project_files();
         let mut rows = FixedBitSet::with_capacity(sources.catalogue.rows.len());
         rows.extend(
             sources.catalogue.mutants.iter().filter(|it| it.files().any(|it| files.contains(it))).map(|it| it.row),

@@ -45,7 +45,7 @@ pub struct Plan {
 impl Study<'_> {
     pub fn update(&self, subject: &Subject) -> Result<Update> {
         let survey = timed("look at the inputs", || self.survey(subject))?;
-        let tools: Vec<_> = survey.tools.iter().map(bytes_of).collect();
+        let tools = Digest::of(&(Vec::from_iter(survey.tools.iter().map(bytes_of)), &survey.jdk));
         let recipe = Recipe::new("seal", 6).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
         let recipe = recipe
             .with("the narrowing", &self.narrowing.key(subject)?)

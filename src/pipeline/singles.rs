@@ -177,7 +177,8 @@ impl<'a> Singles<'a> {
         let (file, own) = (&sources.files[sources.catalogue.rows[row].file], &sources.catalogue.rows[row]);
         let tree = &file.declarations[own.tree];
         let is_a_value = tree.constant_around(own.node).is_some_and(|id| tree[id].role == Role::StaticInitialiser);
-        let is_c = sources.builder.units.iter().all(|unit| unit.command.language == Language::C);
+        let is_c =
+            self.bench.jdk.is_none() && sources.builder.units.iter().all(|unit| unit.command.language == Language::C);
         sources.home_of(row, anatomy).map_or(!(is_c && is_a_value), |flag| anatomy.functions[flag].is_generic)
     }
 }

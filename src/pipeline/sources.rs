@@ -2,6 +2,7 @@
 
 use super::bench::Bench;
 use super::choice::Choice;
+use super::java;
 use super::{layout, stages};
 use crate::bounds::SOURCE_BYTES;
 use crate::compile::{Anatomy, Builder, Unit};
@@ -9,6 +10,7 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::graph::{Made, Name, Recipe};
 use crate::manifest::{PathList, Suite, is_header};
+use crate::model::is_java;
 use crate::model::{Language, Mutant};
 use crate::mutate::{self, Catalogue};
 use crate::paths::{as_path, bytes_of, split};
@@ -35,8 +37,8 @@ pub struct Sources<'a> {
 impl<'a> Sources<'a> {
     pub fn read(bench: &'a Bench<'a>) -> Result<Sources<'a>> {
         let subject = bench.subject;
-        let (sources, support) = (c_files(bench, &subject.sources)?, c_files(bench, &subject.support)?);
-        let of_suite = |suite: &Suite| suite.sources().map_or(Ok(Vec::new()), |it| c_files(bench, &it.files));
+        let (sources, support) = (source_files(bench, &subject.sources)?, source_files(bench, &subject.support)?);
+        let of_suite = |suite: &Suite| suite.sources().map_or(Ok(Vec::new()), |it| source_files(bench, &it.files));
         let tests: Vec<Vec<BString>> = subject.suites.iter().map(of_suite).collect::<Result<_>>()?;
         let faults = subject.faults.files_and_folders(bench.given)?;
         // A file that several lists match is a test, or else support, so that `sources = ["*.c"]` can go with them.
@@ -51,32 +53,18 @@ impl<'a> Sources<'a> {
                 .error("every source is in `support` or a test too, so nothing is mutated", ""));
         }
         let mutated = Vec::from_iter(sources.iter().map(|path| bench.real(path)));
-        let builder = layout::lay_out(bench, &[&sources[..], &support].concat(), &tests)?;
-        builder.units.iter().try_for_each(|unit| refuse_absolute_includes(bench, unit, &mutated))?;
-        let to_parse = with_new_views(&builder, &mutated);
-        if to_parse.is_empty() && (builder.units.is_empty() || bench.capture.is_some()) {
-            return Err(match bench.capture {
-                Some(capture) => subject.origin.key("build").error(
-                    "the build compiles none of `sources` into a program or a library",
-                    capture.warnings.first().map_or(
-                        "it must run gcc or clang on them, and not only find its products up to date",
-                        String::as_str,
-                    ),
-                ),
-                None => (subject.sources.origin())
-                    .error("there is no .c file to compile", "name the files that include these headers in `support`"),
-            });
-        }
-        let scanned = Vec::from_iter(builder.units.iter().map(|unit| unit.path.clone()));
-        let parsed = Vec::from_iter(to_parse.iter().map(|unit| &unit.path));
-        stages::declare(bench.make, subject, bench.reference(), &scanned, &parsed, !faults.is_empty());
-        let parsed: Vec<Parsed> =
-            to_parse.par_iter().map(|unit| parse(bench, unit, &mutated)).collect::<Result<_>>()?;
-        let unread = unread(&parsed, &mutated);
-        let files = merge(bench, parsed, &mutated, &unread);
-        if let Some((file, diagnostic)) = unread.first().filter(|_| files.is_empty()) {
-            return Err(subject.sources.origin().error(format!("no source can be parsed: {file}: {diagnostic}"), ""));
-        }
+        let (own, has_faults) = ([&sources[..], &support].concat(), !faults.is_empty());
+        let ((builder, files), unread) = match bench.jdk {
+            Some(jdk) => {
+                stages::declare(bench.make, subject, bench.reference(), &[], &[], has_faults);
+                (java::read(bench, jdk, &mutated, &own, &tests)?, Vec::new())
+            }
+            None => {
+                let builder = layout::lay_out(bench, &own, &tests)?;
+                let (files, unread) = parse_units(bench, &builder, &mutated, has_faults)?;
+                ((builder, files), unread)
+            }
+        };
         let is_marked =
             |unit: &&Unit| unit.suite.is_some() || !unit.frameworks.is_empty() || support.contains(&unit.path);
         let marked = builder.units.iter().filter(is_marked).map(|unit| bench.real(&unit.path));
@@ -84,9 +72,12 @@ impl<'a> Sources<'a> {
         let with_file = |recipe: Recipe, file: &SourceFile| recipe.with(file.path.to_string(), file);
         let recipe =
             files.iter().fold(Recipe::new("mutate", 5).with("`[[operator]]`", &subject.users_operators), with_file);
-        let catalogue = bench.make.task(Name::Survey(stages::MUTATE), recipe, || {
+        let mut catalogue = bench.make.task(Name::Survey(stages::MUTATE), recipe, || {
             Ok(mutate::catalogue(&files, &subject.users_operators).into())
         })?;
+        if let Some(project) = &builder.java {
+            java::vet(bench, project, &files, &mut catalogue)?;
+        }
         Ok(Sources {
             builder,
             marked,
@@ -120,6 +111,42 @@ impl<'a> Sources<'a> {
         let files = mutant.files().map(|path| &self.files[self.position_of(path)]);
         files.map(|file| (file, mutant.apply(&file.path, &file.text)))
     }
+}
+
+/// The trees of C and C++, and the files that cannot be read, each with why.
+#[expect(clippy::type_complexity, reason = "it has one caller")]
+fn parse_units(
+    bench: &Bench,
+    builder: &Builder,
+    mutated: &[BString],
+    has_faults: bool,
+) -> Result<(Vec<SourceFile>, Vec<(String, String)>)> {
+    let subject = bench.subject;
+    builder.units.iter().try_for_each(|unit| refuse_absolute_includes(bench, unit, mutated))?;
+    let to_parse = with_new_views(builder, mutated);
+    if to_parse.is_empty() && (builder.units.is_empty() || bench.capture.is_some()) {
+        return Err(match bench.capture {
+            Some(capture) => subject.origin.key("build").error(
+                "the build compiles none of `sources` into a program or a library",
+                capture.warnings.first().map_or(
+                    "it must run gcc or clang on them, and not only find its products up to date",
+                    String::as_str,
+                ),
+            ),
+            None => (subject.sources.origin())
+                .error("there is no .c file to compile", "name the files that include these headers in `support`"),
+        });
+    }
+    let scanned = Vec::from_iter(builder.units.iter().map(|unit| unit.path.clone()));
+    let parsed = Vec::from_iter(to_parse.iter().map(|unit| &unit.path));
+    stages::declare(bench.make, subject, bench.reference(), &scanned, &parsed, has_faults);
+    let parsed: Vec<Parsed> = to_parse.par_iter().map(|unit| parse(bench, unit, mutated)).collect::<Result<_>>()?;
+    let unread = unread(&parsed, mutated);
+    let files = merge(bench, parsed, mutated, &unread);
+    if let Some((file, diagnostic)) = unread.first().filter(|_| files.is_empty()) {
+        return Err(subject.sources.origin().error(format!("no source can be parsed: {file}: {diagnostic}"), ""));
+    }
+    Ok((files, unread))
 }
 
 /// The units that see a mutated file in a way that none before them does. The subject's own come first.
@@ -157,6 +184,11 @@ pub fn does_not_build(bench: &Bench, messages: &str) -> Error {
     let mut lines: Vec<&str> = messages.lines().take(MOST_LINES).collect();
     lines.extend(messages.lines().nth(MOST_LINES).map(|_| "..."));
     lines.extend(match messages {
+        _ if messages.contains("class file has wrong version") => {
+            Some("help: a class on `classpath` is too new for this JDK; name a newer javac in `compiler`")
+        }
+        _ if bench.jdk.is_some() => (messages.contains("does not exist") || messages.contains("symbol:   class"))
+            .then_some("help: name the missing file in `support`, or its jar in `classpath`"),
         _ if messages.contains("undefined reference to `main'") => {
             Some("help: name the file that has `main` in `support`")
         }
@@ -191,12 +223,20 @@ fn refuse_absolute_includes(bench: &Bench, unit: &Unit, mutated: &[BString]) -> 
     Ok(())
 }
 
-fn c_files(bench: &Bench, list: &PathList) -> Result<Vec<BString>> {
+fn source_files(bench: &Bench, list: &PathList) -> Result<Vec<BString>> {
     let inputs = bench.make.inputs;
-    let files = list.files(bench.given)?;
-    if let Some(other) = files.iter().find(|file| Language::of(file).is_none() && !is_header(file)) {
-        return Err(list.origin().error(format!("{other} is not C or C++"), "mutmake reads their sources and headers"));
+    let mut files = list.files(bench.given)?;
+    let is_foreign = |file: &&BString| match bench.jdk {
+        Some(_) => !is_java(file),
+        None => Language::of(file).is_none() && !is_header(file),
+    };
+    if let Some(other) = files.iter().find(is_foreign) {
+        let language = if bench.jdk.is_some() { "Java" } else { "C or C++" };
+        let help = "a subject's sources are all in Java, or all in C and C++";
+        return Err(list.origin().error(format!("{other} is not {language}"), help));
     }
+    // Everything runs on the class path.
+    files.retain(|file| split(file).1 != b"module-info.java");
     files.iter().try_for_each(|file| SOURCE_BYTES.check(inputs.size(file), file))?;
     Ok(files)
 }

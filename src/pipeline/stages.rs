@@ -1,6 +1,7 @@
 //! The names of a subject's tasks, and which needs which.
 
 use crate::compile::Compiler;
+use crate::compile::java::Project;
 use crate::graph::Make;
 use crate::manifest::{Checker, Equivalence, Subject};
 use bstr::BString;
@@ -47,10 +48,11 @@ pub fn declare(
     has_faults: bool,
 ) {
     make.declare(Compiler::TASK, &Vec::from_iter((!subject.build.commands.is_empty()).then_some(BUILD)));
-    let scans: Vec<String> = units.iter().map(scan).collect();
+    let of_java = subject.java.as_ref().map(|_| Project::TASK.to_owned());
+    let scans: Vec<String> = units.iter().map(scan).chain(of_java.clone()).collect();
     scans.iter().for_each(|scan| make.declare(scan, &[Compiler::TASK]));
     parsed.iter().for_each(|unit| make.declare(&parse(unit), &[scan(unit)]));
-    make.declare(MUTATE, &parsed.iter().map(|unit| parse(unit)).collect::<Vec<_>>());
+    make.declare(MUTATE, &parsed.iter().map(|unit| parse(unit)).chain(of_java).collect::<Vec<_>>());
     make.declare(ORIGINAL, &scans);
     let has_tests = !subject.suites.is_empty();
     let instrumented = Vec::from_iter(has_tests.then_some(PROBES).into_iter().chain((!reference).then_some(SCHEMATA)));

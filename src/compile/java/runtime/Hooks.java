@@ -6,7 +6,6 @@ import java.io.UncheckedIOException;
 /** What instrumented code calls: it selects the mutant, counts steps, and notes what a run enters. */
 public final class Hooks {
     private static final int SENTINEL_SLOT = 1;
-    private static final int FIRST_ROW_SLOT = 2;
 
     private static Run run;
     private static int slot;
@@ -44,9 +43,9 @@ public final class Hooks {
         return slot >= first && slot < end;
     }
 
-    /** Takes the place of {@link #among} in the probed program, where each flag is a row's. */
-    public static boolean reach(int first, int end) {
-        for (int flag = first - FIRST_ROW_SLOT; flag < end - FIRST_ROW_SLOT && flags[flag] == 0; flag++) {
+    /** A probe of coverage. It is never true. */
+    public static boolean hit(int flag) {
+        if (flags[flag] == 0) {
             run.set(flag);
         }
         return false;
@@ -60,9 +59,7 @@ public final class Hooks {
         if (slot == SENTINEL_SLOT) {
             throw run.stop(Run.SENTINEL);
         }
-        if (flags[function] == 0) {
-            run.set(function);
-        }
+        hit(function);
     }
 
     public static void step() {
