@@ -119,7 +119,10 @@ pub fn undefined(pattern: &str, program: &Program) -> Option<(String, String)> {
 fn nearest_help<'a>(typed: &str, known: BTreeSet<&'a str>) -> String {
     // As many qualifiers as were typed.
     let shortened = |name: &'a str| {
-        name.rmatch_indices("::").nth(typed.matches("::").count()).map_or(name, |(at, _)| &name[at + 2..])
+        let separator = if name.contains("::") || typed.contains("::") { "::" } else { "." };
+        name.rmatch_indices(separator)
+            .nth(typed.matches(separator).count())
+            .map_or(name, |(at, _)| &name[at + separator.len()..])
     };
     match &nearest_few(typed, BTreeSet::from_iter(known.into_iter().map(shortened)), 3)[..] {
         [] if typed.contains('<') => "leave out a template's arguments".to_owned(),

@@ -1,4 +1,4 @@
-//! Whether a name in a property fits a name in the program. One of C++ may leave out its first qualifiers.
+//! Whether a name in a property fits a name in the program. One of C++ or Java may leave out its first qualifiers.
 
 /// Whether a name fits a pattern in which `*` is any text.
 pub fn fits(pattern: &str, name: &str) -> bool {
@@ -22,7 +22,11 @@ fn fits_qualified(pattern: &str, name: &str, fits: impl Fn(&str, &str) -> bool) 
     let qualifiers = &name[..name.find("operator ").unwrap_or(name.len())];
     match pattern.strip_prefix("::") {
         Some(whole) => fits(whole, name),
-        None => fits(pattern, name) || qualifiers.match_indices("::").any(|(at, _)| fits(pattern, &name[at + 2..])),
+        None => {
+            let mut separators =
+                qualifiers.match_indices("::").chain(qualifiers.match_indices('.').filter(|_| !name.contains(':')));
+            fits(pattern, name) || separators.any(|(at, separator)| fits(pattern, &name[at + separator.len()..]))
+        }
     }
 }
 
@@ -43,7 +47,11 @@ pub fn fits_function(pattern: &str, name: &str) -> bool {
 
 /// What is written in a lambda is also written in the function around it.
 pub fn fits_place(pattern: &str, function: &str) -> bool {
-    fits_function(pattern, function) || function.strip_suffix("::lambda").is_some_and(|it| fits_place(pattern, it))
+    fits_function(pattern, function)
+        || function
+            .strip_suffix("::lambda")
+            .or(function.strip_suffix(".lambda"))
+            .is_some_and(|it| fits_place(pattern, it))
 }
 
 /// A field follows `.` or `::`.
@@ -56,7 +64,11 @@ pub fn fits_object(pattern: &str, name: &str) -> bool {
 
 /// An entry has no wildcard, and `main` is only the program's own.
 pub fn is_entry(entry: &str, function: &str) -> bool {
-    if entry == "main" { function == entry } else { fits_qualified(entry, function, |it, name| it == name) }
+    if entry == "main" {
+        function == entry || function.ends_with(".main")
+    } else {
+        fits_qualified(entry, function, |it, name| it == name)
+    }
 }
 
 #[cfg(test)]

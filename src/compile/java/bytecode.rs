@@ -68,6 +68,10 @@ impl Member {
         Ok(Member { class: class.name.clone(), name, descriptor })
     }
 
+    pub fn is_exit(&self) -> bool {
+        self.class == "java/lang/System" && self.name == "exit"
+    }
+
     /// Nothing unless the instruction calls a method that it names.
     pub fn called_by(pool: &ConstantPool, instruction: &Instruction) -> Result<Option<Member>, Error> {
         use Instruction::*;

@@ -35,7 +35,7 @@ impl Counting<'_> {
             let shares = matches!(instruction, Getfield(_) | Putfield(_) | Getstatic(_) | Putstatic(_) | Monitorenter);
             if body.targets(at).iter().any(|&target| target <= at) {
                 new.before.insert(at, step.clone());
-            } else if (&*called.class, &*called.name) == ("java/lang/System", "exit") {
+            } else if called.is_exit() {
                 new.instead.extend(pool.hook(HOOKS, ("exit", "(I)V"), &[])?.into_iter().map(|call| (at, call)));
             } else if self.is_noisy && (synchronises || shares) {
                 new.before.insert(at, pool.hook(HOOKS, ("noise", "()V"), &[])?);

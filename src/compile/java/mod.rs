@@ -11,7 +11,7 @@ mod shape;
 mod switches;
 
 pub use javac::{Class, Javac, Jdk};
-pub use packing::Weave;
+pub use packing::{Weave, jar};
 pub use probes::probed;
 pub use project::Project;
 pub use switches::{Host, blamed_rows, schemata};

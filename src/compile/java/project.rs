@@ -77,6 +77,10 @@ impl<'a> Project<'a> {
         self.layers.iter().flat_map(|layer| &layer.files).map(|file| &file.path)
     }
 
+    pub fn own_paths(&self) -> impl Iterator<Item = &BString> {
+        self.layers[0].files.iter().map(|file| &file.path)
+    }
+
     /// What the subject's own classes depend on.
     pub fn own_recipe(&self) -> Recipe {
         self.javac.recipe_of("own classes", &self.whole(0))
@@ -121,15 +125,23 @@ impl<'a> Project<'a> {
         Ok(patches.and_then(|patches| Ok(patches[0].over(originals?).cloned().collect())))
     }
 
-    /// A further file's classes, which use those of the subject.
-    pub fn harness(&self, name: Name, path: &BString, own: &[Class], interface: Digest) -> Result<Compiled> {
+    /// The same, and then for each suite the classes that the changes have made other.
+    pub fn classes(&self, name: Name, changes: Changes, runtime: &[Class]) -> Result<Result<Vec<Vec<Class>>, String>> {
+        let (own, patches) =
+            (self.own_classes(name, changes, runtime)?, self.patches(name, changes, runtime, self.layers.len())?);
+        Ok(own.and_then(|own| Ok([own].into_iter().chain(patches?.into_iter().skip(1).map(|it| it.classes)).collect())))
+    }
+
+    /// A further file's classes, which use `own`: those of the subject after some changes.
+    pub fn harness(&self, name: Name, path: &BString, own: &[Class], changes: Changes) -> Result<Compiled> {
         let text = self.javac.compiler.make.inputs.read(path)?;
-        let (sources, offered) = (vec![(path, &text[..])], own.iter().collect());
-        Ok(self.javac.compile(name, &Request { sources, offered, interface, ..self.whole(0) })?.0)
+        let (sources, offered, interface) = (vec![(path, &text[..])], own.iter().collect(), self.interface(changes));
+        let flags = [&self.layers[0].flags[..], &["-parameters".to_owned()]].concat();
+        Ok(self.javac.compile(name, &Request { flags, sources, offered, interface, wants_own_jvm: false })?.0)
     }
 
     /// Of all in the subject's own files, after some changes, that can matter to the code of another.
-    pub fn interface(&self, changes: Changes) -> Digest {
+    fn interface(&self, changes: Changes) -> Digest {
         let changed = Vec::from_iter(changes.iter().map(|(path, text)| Shape::of(path, text.clone())));
         contexts(&self.layers[0].files, &changed, Digest::default())
     }

@@ -106,8 +106,9 @@ impl Verifier<'_> {
             versions,
             tallies: self.tests.iter().map(|(entrant, _)| (entrant.test.key, Mutex::default())).collect(),
         };
-        let recipe =
-            Recipe::new("monitor", 2).with("the monitor", &monitor::RUNTIME).with("the monitor's path", &self.plain);
+        let recipe = Recipe::new("monitor", 2)
+            .with("the monitor", &(monitor::RUNTIME, crate::verify::java::MONITOR))
+            .with("the monitor's path", &self.plain);
         let recipe = self.programs.iter().fold(recipe, |recipe, programs| recipe.including(&programs.recipe));
         let name = format!("the monitors{}", if self.plain { ", plainly" } else { "" });
         let ledger = Ledger::open(

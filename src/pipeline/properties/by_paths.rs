@@ -6,7 +6,6 @@ use super::{Checked, Verifier, Version, budget_of, claim_of};
 use crate::compile::{first_error, slot_of};
 use crate::error::Result;
 use crate::manifest::Property;
-use crate::pipeline::sources::libclang_access;
 use crate::sandbox::check_interrupt;
 use crate::verify::Finding;
 use crate::verify::paths::{Checker, Claim, cost_alone};
@@ -52,10 +51,8 @@ impl Verifier<'_> {
     fn check_original(&self, ground: &Ground, job: &Job) -> Result<()> {
         let cpu = cost_alone(job.claim, budget_of(job.sheet.property), &ground.original)?;
         self.bench.advance(1);
-        job.sheet.add(
-            vec![(Version::Original, Finding { cpu, ..job.checker.check(&ground.original) })],
-            vec![libclang_access()?],
-        )
+        job.sheet
+            .add(vec![(Version::Original, Finding { cpu, ..job.checker.check(&ground.original) })], ground.reader()?)
     }
 
     /// False if the schemata cannot serve, so that its mutants are still to be checked.
@@ -66,6 +63,9 @@ impl Verifier<'_> {
         if rows.iter().all(Vec::is_empty) {
             return Ok(true);
         }
+        if !ground.can_switch(&Vec::from_iter(jobs.iter().map(|job| job.claim))) {
+            return Ok(false);
+        }
         let Some(program) = ground.program(&self.schemata(), true)?.ok().filter(|it| it.complaint().is_none()) else {
             return Ok(false);
         };
@@ -75,7 +75,7 @@ impl Verifier<'_> {
             check_interrupt()?;
             let findings = job.checker.check_slots(&program, &Vec::from_iter(rows.iter().map(|&row| slot_of(row))));
             self.bench.advance(rows.len());
-            job.sheet.add(rows.iter().map(|&row| Version::Row(row)).zip(findings).collect(), vec![libclang_access()?])
+            job.sheet.add(rows.iter().map(|&row| Version::Row(row)).zip(findings).collect(), ground.reader()?)
         })?;
         Ok(true)
     }
@@ -107,9 +107,7 @@ impl Verifier<'_> {
             for (index, version, finding) in some.par_iter().map(check).collect::<Result<Vec<_>>>()?.concat() {
                 by_job[index].push((version, finding));
             }
-            jobs.iter()
-                .zip(by_job)
-                .try_for_each(|(job, findings)| job.sheet.add(findings, vec![libclang_access()?]))?;
+            jobs.iter().zip(by_job).try_for_each(|(job, findings)| job.sheet.add(findings, ground.reader()?))?;
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ use crate::pipeline::batches::work_in_pool;
 use crate::pipeline::stages;
 use crate::sandbox::{self, Access, Job, Launch, Limits, Outcome, Run, Sockets, Start};
 use crate::toolchain;
+use crate::verify::jbmc;
 use crate::verify::{
     self, Detail, Finding, Invocation, Numbering, Setting, Typing, cbmc, command, frama_c, judge, spin,
 };
@@ -70,14 +71,19 @@ impl Verifier<'_> {
     /// Whether a version changes only a function that cannot run with the property's entry.
     fn out_of_reach<'s>(&'s self, property: &'s Property) -> impl Fn(Version) -> bool + 's {
         let program = &self.grounds.of(property).original;
-        let follows_calls =
-            matches!(property.checker, Checker::Cbmc { .. } | Checker::FramaC { analysis: Analysis::Eva, .. });
+        let follows_calls = matches!(
+            property.checker,
+            Checker::Cbmc { .. } | Checker::Jbmc { .. } | Checker::FramaC { analysis: Analysis::Eva, .. }
+        );
         let mut rows = vec![false; self.sources.catalogue.rows.len()];
         if follows_calls && !self.plain && program.gap().is_none() {
             let reachable = program.reachable_names(property.entry());
             let is_idle = |function: &str| !reachable.contains(function) && !program.named(function).is_empty();
             let by_function = self.sources.catalogue.mutants.chunk_by(|a, b| a.function == b.function);
-            by_function.filter(|same| is_idle(&same[0].function)).flatten().for_each(|mutant| rows[mutant.row] = true);
+            by_function.filter(|same| is_idle(&same[0].function)).flatten().for_each(|mutant| {
+                rows[mutant.row] = !program.is_java()
+                    || !self.sources.catalogue.rows[mutant.row].changes_declarations(&self.sources.files)
+            });
         }
         move |version| matches!(version, Version::Row(row) if rows[row])
     }
@@ -91,12 +97,8 @@ impl Verifier<'_> {
             }
             _ => tool.as_ref().map(bytes_of).unwrap_or_default(),
         };
-        let setting = Setting {
-            subject,
-            property,
-            tool: executable,
-            units: ground.units.iter().map(|it| as_argument(&it.path)).collect(),
-        };
+        let setting =
+            Setting { subject, property, tool: executable, units: ground.sources().map(as_argument).collect() };
         let run = |invocation, program, read: &dyn Fn(i32, &Outcome) -> Finding| {
             // Why3 reaches its provers by a socket. No mutant runs there.
             let sockets =
@@ -134,7 +136,16 @@ impl Verifier<'_> {
                     }),
                 }
             }
-            Checker::Jbmc { .. } | Checker::Paths | Checker::Monitor => unreachable!("these are built in"),
+            &Checker::Jbmc { unwind } => {
+                let bytecode = ground.bytecode.as_ref().expect("the manifest gives JBMC only Java");
+                match bytecode.for_jbmc(property, &ground.original, &variant)? {
+                    Err(messages) => does_not_build(messages),
+                    Ok((given, jar)) => run(jbmc::invoke(&setting, &given, jar, unwind), None, &|status, outcome| {
+                        jbmc::read(property, &given, status, outcome)
+                    }),
+                }
+            }
+            Checker::Paths | Checker::Monitor => unreachable!("these are built in"),
         }?;
         if let Some(Detail::Counterexample(counterexample)) = finding.detail.as_deref_mut() {
             self.quote_sources(counterexample, &variant);

@@ -74,7 +74,7 @@ impl Verifier<'_> {
                 let mut counterexample = match (
                     &checker,
                     checked.findings[&version].detail.as_deref(),
-                    switching.zip(self.switched(version)),
+                    switching.filter(|_| ground.can_switch(&Vec::from_iter(&claim))).zip(self.switched(version)),
                 ) {
                     (Some(checker), _, Some((program, _))) => checker.counterexample_under(program, slot_of(row)),
                     (Some(checker), ..) => {

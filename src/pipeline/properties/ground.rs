@@ -1,5 +1,6 @@
 //! The units that a property is checked on, with their outlines: the subject's, and perhaps a harness.
 
+use super::bytecode::Bytecode;
 use super::{budget_of, claim_of};
 use crate::compile::{Command, Unit, Variant};
 use crate::digest::Digest;
@@ -7,12 +8,15 @@ use crate::error::{Error, Result};
 use crate::graph::{Made, Name, Recipe};
 use crate::manifest::{Checker, Property, hint};
 use crate::model::Happening;
+use crate::model::Selector;
 use crate::pipeline::bench::Bench;
 use crate::pipeline::sources::{Sources, libclang_access};
 use crate::pipeline::stages;
+use crate::sandbox::Access;
 use crate::syntax::outline::Outline;
 use crate::syntax::{lex, outline_c};
 use crate::text;
+use crate::verify::paths::Claim;
 use crate::verify::{self, Program, cbmc, paths};
 use crate::wording::did_you_mean;
 use bstr::BString;
@@ -31,6 +35,8 @@ pub struct Ground<'a> {
     /// The harness, if its `main` takes the place of the program's own.
     main_unit: Option<BString>,
     pub units: Vec<Unit>,
+    /// A subject in Java has this, and no units.
+    pub bytecode: Option<Bytecode<'a>>,
     pub original: Program,
     /// What any version's outlines depend on, apart from the layout.
     recipe: Recipe,
@@ -44,7 +50,7 @@ fn kind_of(property: &Property) -> Kind {
 
 impl<'a> Grounds<'a> {
     /// Also refuses a property that names what the program lacks, before any time is spent.
-    pub fn lay(bench: &'a Bench<'a>, sources: &Sources, properties: &[&Property]) -> Result<Grounds<'a>> {
+    pub fn lay(bench: &'a Bench<'a>, sources: &Sources<'a>, properties: &[&Property]) -> Result<Grounds<'a>> {
         let (mut grounds, snapshot) = (BTreeMap::new(), &bench.make.inputs.snapshot);
         for property in properties {
             if let Some((key, file)) = property.files().find(|(_, file)| !snapshot.is_file(&snapshot.in_dir(file))) {
@@ -67,8 +73,12 @@ impl<'a> Grounds<'a> {
 }
 
 impl<'a> Ground<'a> {
-    fn lay(bench: &'a Bench<'a>, sources: &Sources, property: &Property) -> Result<Ground<'a>> {
+    fn lay(bench: &'a Bench<'a>, sources: &Sources<'a>, property: &Property) -> Result<Ground<'a>> {
         let (harness, flags) = kind_of(property);
+        if let Some(project) = &sources.builder.java {
+            let entities = sources.files.first().map(|file| file.entities.clone()).unwrap_or_default();
+            return Ground::of_java(bench, sources, property, Bytecode { project: project.clone(), harness, entities });
+        }
         let scan = |command: &Command| {
             bench.compiler.scan_with(Name::Glance(stages::OUTLINES), command, &[], flags)?.map_err(|messages| {
                 Error::Setup(format!(
@@ -87,8 +97,16 @@ impl<'a> Ground<'a> {
             units.push(harness);
         }
         let (recipe, layout) = (bench.compiler.recipe.clone(), Digest::default());
-        let mut ground =
-            Ground { bench, flags, main_unit: None, units, original: Program::link(Vec::new()), recipe, layout };
+        let mut ground = Ground {
+            bench,
+            flags,
+            main_unit: None,
+            units,
+            bytecode: None,
+            original: Program::link(Vec::new()),
+            recipe,
+            layout,
+        };
         let outline = |ground: &Ground, unit: &Unit| {
             ground.outline(unit, &Variant::default(), Some(Name::Glance(stages::OUTLINES)))?.map_err(Error::Setup)
         };
@@ -107,6 +125,39 @@ impl<'a> Ground<'a> {
         Ok(ground)
     }
 
+    fn of_java(
+        bench: &'a Bench<'a>,
+        sources: &Sources,
+        property: &Property,
+        bytecode: Bytecode<'a>,
+    ) -> Result<Ground<'a>> {
+        let original = bytecode.program(Name::Glance(stages::OUTLINES), &Variant::default())?;
+        let original = original.map_err(|messages| {
+            Error::Setup(format!("the harness of the property {} does not compile:\n{messages}", property.id()))
+        })?;
+        let harness = bytecode.harness.as_ref().map(|path| bench.make.inputs.read(path)).transpose()?;
+        let rows = Vec::from_iter(sources.catalogue.rows.iter().map(|row| row.key));
+        let recipe = bytecode.project.own_recipe().with("the harness", &harness).with("the set of mutants", &rows);
+        let (layout, bytecode) = (recipe.key(), Some(bytecode));
+        Ok(Ground { bench, flags: &[], main_unit: None, units: Vec::new(), bytecode, original, recipe, layout })
+    }
+
+    /// What its outlines are read with, beyond what the recipes name.
+    pub fn reader(&self) -> Result<Vec<Access>> {
+        self.bytecode.is_none().then(libclang_access).into_iter().collect()
+    }
+
+    /// Whether the schemata has the events of its mutants that these properties name. Java's has more of lines.
+    pub fn can_switch(&self, claims: &[&Claim]) -> bool {
+        let is_a_line = |(_, selector): &(_, Selector)| matches!(selector.happening, Happening::Line(_));
+        self.bytecode.is_none() || !claims.iter().flat_map(|claim| &claim.temporal.events).any(is_a_line)
+    }
+
+    /// The files to give to a checker.
+    pub fn sources(&self) -> impl Iterator<Item = &BString> {
+        self.units.iter().map(|unit| &unit.path).chain(self.bytecode.iter().flat_map(|it| it.project.own_paths()))
+    }
+
     fn check_language(&self, property: &Property) -> Result<()> {
         let reads_only_c =
             matches!(property.checker, Checker::Cbmc { .. } | Checker::FramaC { .. } | Checker::Spin { .. });
@@ -121,8 +172,9 @@ impl<'a> Ground<'a> {
     }
 
     fn check_names(&self, property: &Property) -> Result<()> {
-        let has_entry =
-            property.entry.is_some() || property.temporal.is_some() || matches!(property.checker, Checker::Cbmc { .. });
+        let has_entry = property.entry.is_some()
+            || property.temporal.is_some()
+            || matches!(property.checker, Checker::Cbmc { .. } | Checker::Jbmc { .. });
         // What libclang could not read may declare anything.
         if self.original.complaint().is_some() || !has_entry {
             return Ok(());
@@ -158,12 +210,15 @@ impl<'a> Ground<'a> {
         let Some(claim) = claim_of(property) else { return Ok(Vec::new()) };
         self.bench.make.task(Name::Glance(stages::OUTLINES), self.recipe("doubts", property), || {
             let value = paths::Checker::new(&claim, budget_of(property)).doubts(&self.original);
-            Ok(Made { value, accesses: vec![libclang_access()?], blobs: Vec::new() })
+            Ok(Made { value, accesses: self.reader()?, blobs: Vec::new() })
         })
     }
 
     /// The inner error is the preprocessor's. With `keep`, the outlines go into the cache.
     pub fn program(&self, variant: &Variant, keep: bool) -> Result<Result<Program, String>> {
+        if let Some(bytecode) = &self.bytecode {
+            return bytecode.program(Name::Glance(stages::OUTLINES), variant);
+        }
         let outline = |(unit, original): (&Unit, &Arc<Outline>)| match variant.touches(unit) {
             true => self.outline(unit, variant, keep.then_some(Name::Member(stages::OUTLINES))),
             false => Ok(Ok(original.clone())),

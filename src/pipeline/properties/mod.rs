@@ -3,6 +3,7 @@
 mod by_monitor;
 mod by_paths;
 mod by_tool;
+mod bytecode;
 mod check;
 mod explain;
 mod ground;

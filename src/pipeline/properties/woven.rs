@@ -10,6 +10,7 @@ use crate::pipeline::baselines::Entrant;
 use crate::pipeline::sources::libclang_access;
 use crate::pipeline::stages;
 use crate::sandbox::{Limits, Run, Start};
+use crate::verify::java::MONITOR;
 use crate::verify::monitor::{self, Blindness};
 use crate::verify::paths::Claim;
 use crate::verify::{Numbering, Typing, weave};
@@ -37,8 +38,8 @@ pub struct Woven {
 impl Verifier<'_> {
     /// Whether the schemata shows all that the claims need. In C++, one mutant's code may hide it in all.
     pub(super) fn schemata_serves(&self, ground: &Ground, claims: &[Claim]) -> Result<bool> {
-        if self.plain || !ground.original.is_cpp {
-            return Ok(!self.plain);
+        if self.plain || !ground.original.is_cpp || ground.bytecode.is_some() {
+            return Ok(!self.plain && ground.can_switch(&Vec::from_iter(claims)));
         }
         let sees_all = |woven: Woven| claims.iter().all(|claim| woven.blindness.reason(claim).is_none());
         Ok(self.weave(ground, Vehicle::Schemata)?.is_ok_and(sees_all))
@@ -67,7 +68,11 @@ impl Verifier<'_> {
             "the fault",
             &if let Vehicle::Plain(fault @ Version::Fault(_)) = vehicle { Some(fault) } else { None },
         );
+        let recipe = recipe.with("the monitor", &MONITOR);
         let woven = self.bench.make.task(Name::Member(stages::WOVEN), recipe, || {
+            if let Some(bytecode) = &ground.bytecode {
+                return bytecode.weave(&ground.original, &variant);
+            }
             let read = ground.program(&variant, false)?;
             let program = match read.and_then(|program| program.complaint().cloned().map_or(Ok(program), Err)) {
                 Ok(program) => program,
@@ -99,11 +104,12 @@ impl Verifier<'_> {
     ) -> Run {
         let (standing, subject) = (&entrant.standing.value, self.bench.subject);
         let control = match version {
-            Version::Row(row) => Control::mutant(row, standing.step_limit(subject), 0),
+            // Woven Java counts its steps in any vehicle.
+            Version::Row(row) if standing.switching.is_some() => Control::mutant(row, standing.step_limit(subject), 0),
             _ => Control::unlimited(ORIGINAL_SLOT, 0),
         };
-        let start =
-            standing.switching.as_ref().filter(|_| vehicle == Vehicle::Schemata).map_or(Start::Afresh, |it| it.start);
+        let serves = |start: &Start| vehicle == Vehicle::Schemata || *start == Start::Warm && !self.plain;
+        let start = standing.switching.as_ref().map(|it| it.start).filter(serves).unwrap_or(Start::Afresh);
         let limits = standing.limits_of_mutant(self.bench);
         let limits = Limits { cpu: limits.cpu + standing.slowest * SLOWDOWN, ..limits };
         Run { program: Some(woven.program), control: monitor::with_room(control, logs), start, limits }

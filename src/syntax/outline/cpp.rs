@@ -1,4 +1,4 @@
-//! What an outline has for C++ alone.
+//! What an outline has for C++ alone, and for the exceptions of Java.
 
 use crate::model::Span;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,8 @@ pub struct Cpp {
     /// Inner ones first.
     pub taps: Vec<Tap>,
     pub blind: Vec<Blind>,
+    /// There, what the platform throws out of an entry is a crash.
+    pub is_java: bool,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +64,8 @@ pub enum Thrown {
     Type(u32),
     /// The one that the enclosing handler has caught.
     Again,
+    /// Any of the platform's own.
+    Standard,
     Unknown,
 }
 

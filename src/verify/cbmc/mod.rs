@@ -1,18 +1,16 @@
 //! CBMC: a program's assertions and safety, or a pattern woven in as assertions, within a bound.
 
-mod report;
+pub(super) mod report;
 
 pub use report::read;
 
-use super::automaton::{Automaton, State, Symbol};
 use super::events::Meaning;
-use super::names::fits_place;
+use super::formulas::Formulas;
 use super::tool::{Invocation, Setting};
 use super::weave::{HOOKS, Numbering};
 use crate::model::Temporal;
 use crate::syntax::outline::Event;
 use bstr::ByteSlice;
-use std::collections::BTreeSet;
 
 /// For the subject's compiler, which preprocesses. The C library's optimised inline forms only hinder CBMC.
 pub const PREPROCESSING: &[&str] = &["-D__CPROVER__", "-O0", "-U_FORTIFY_SOURCE"];
@@ -67,33 +65,9 @@ pub fn invoke(
 
 /// The automaton as macros without tables, which CBMC folds away where the event is a constant.
 fn definitions(property: &Temporal, entry: &str, numbering: &Numbering) -> String {
-    let automaton = Automaton::new(property.pattern, property.scope, property.max);
-    let (mut symbol_cases, mut symbols) = (String::new(), BTreeSet::<Symbol>::new());
-    for (number, event) in numbering.events.iter().enumerate() {
-        let meaning = Meaning::of(property, event);
-        let is_named = |(name, _): &(&str, u32)| meaning.within.iter().any(|(pattern, _)| fits_place(pattern, name));
-        let special = numbering
-            .functions()
-            .filter(is_named)
-            .map(|(name, function)| (format!("(e) == {number} && (f) == {function}"), meaning.symbol_in(Some(name))));
-        for (condition, symbol) in
-            special.chain([(format!("(e) == {number}"), meaning.anywhere)]).filter(|it| it.1 != 0)
-        {
-            symbol_cases += &format!("{condition} ? {symbol} : ");
-            symbols.insert(symbol);
-        }
-    }
-    let states = || 0..automaton.next.len() as State;
-    let moves = symbols.iter().flat_map(|&symbol| states().map(move |state| (state, symbol)));
-    let next_case = |(state, symbol)| {
-        let next = automaton.step(state, symbol);
-        (next != state).then(|| format!("(y) == {symbol} && (x) == {state} ? {next} : "))
-    };
-    let next_cases: String = moves.filter_map(next_case).collect();
-    let owing: String =
-        states().filter(|&it| automaton.owes[usize::from(it)]).map(|it| format!("(x) == {it} || ")).collect();
+    let Formulas { symbol, next, owes } = Formulas::of(property, numbering);
     let entry = numbering.functions().find(|(name, _)| *name == entry).map_or(-1, |(_, number)| i64::from(number));
     format!(
-        "#define ENTRY {entry}\n#define SYMBOL(e, f) ({symbol_cases}0)\n#define NEXT(x, y) ({next_cases}(x))\n#define OWES(x) ({owing}0)\n"
+        "#define ENTRY {entry}\n#define SYMBOL(e, f) ({symbol}0)\n#define NEXT(x, y) ({next}(x))\n#define OWES(x) ({owes}0)\n"
     )
 }

@@ -16,46 +16,46 @@ const PATTERN: &str = "mutmake: the pattern";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Message {
-    program: Option<String>,
-    message_type: Option<String>,
-    message_text: Option<String>,
-    source_location: Option<Location>,
-    result: Option<Vec<Check>>,
-    c_prover_status: Option<String>,
+pub struct Message {
+    pub program: Option<String>,
+    pub message_type: Option<String>,
+    pub message_text: Option<String>,
+    pub source_location: Option<Location>,
+    pub result: Option<Vec<Check>>,
+    pub c_prover_status: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Check {
-    property: String,
-    description: String,
-    status: String,
-    source_location: Option<Location>,
+pub struct Check {
+    pub property: String,
+    pub description: String,
+    pub status: String,
+    pub source_location: Option<Location>,
     #[serde(default)]
-    trace: Vec<TraceStep>,
+    pub trace: Vec<TraceStep>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct TraceStep {
-    step_type: String,
-    hidden: bool,
-    assignment_type: String,
-    lhs: String,
-    value: Value,
+pub struct TraceStep {
+    pub step_type: String,
+    pub hidden: bool,
+    pub assignment_type: String,
+    pub lhs: String,
+    pub value: Value,
     #[serde(rename = "inputID")]
-    input_id: String,
-    values: Vec<Value>,
-    source_location: Location,
+    pub input_id: String,
+    pub values: Vec<Value>,
+    pub source_location: Location,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Location {
-    file: String,
-    line: String,
-    function: String,
+pub struct Location {
+    pub file: String,
+    pub line: String,
+    pub function: String,
 }
 
 /// With a pattern and without `checks`, nothing but the pattern counts.
@@ -179,7 +179,7 @@ fn inputs(trace: &[TraceStep], property: &Property) -> Vec<(String, String)> {
 }
 
 /// A value as C would initialise it.
-fn shown(value: &Value) -> String {
+pub fn shown(value: &Value) -> String {
     let is_real = |part: &&Value| part["name"].as_str().is_none_or(|name| !name.starts_with('$'));
     match value["elements"].as_array().or(value["members"].as_array()) {
         Some(parts) => {

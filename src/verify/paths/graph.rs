@@ -5,6 +5,7 @@ use super::scopes::Scope;
 use super::view::View;
 use crate::syntax::outline::{Code, Thrown};
 use crate::verify::automaton::Symbol;
+use crate::verify::program::STANDARD;
 use crate::verify::program::{ANY_EXCEPTION, FunctionId, Kind};
 use std::collections::HashMap;
 
@@ -193,6 +194,7 @@ impl<'a> Builder<'a> {
             Code::Stop => STUCK,
             Code::Try(types, parts) => self.try_block(types, parts, next),
             Code::Throw(Thrown::Again) => self.unwinding,
+            Code::Throw(Thrown::Standard) => self.throw(STANDARD),
             Code::Throw(Thrown::Unknown) => self.throw(ANY_EXCEPTION),
             Code::Throw(Thrown::Type(ty)) => self.throw(self.view.program.exceptions.kind(self.unit, *ty)),
             Code::Dispose(is_latest) => self.dispose(*is_latest, next),

@@ -15,6 +15,7 @@ pub use search::Budget;
 
 use super::Finding;
 use super::automaton::{Automaton, START};
+use super::program::STANDARD;
 use super::program::{FunctionId, Program};
 use crate::model::{Answer, Temporal};
 use graph::Graph;
@@ -106,11 +107,13 @@ impl<'a> Checker<'a> {
 
     /// The nearest.
     fn find_violation(&self, search: &mut Search, entries: &[FunctionId]) -> Result<Option<Witness>, GaveUp> {
+        let (is_main, is_java) = (self.claim.entry.rsplit('.').next() == Some("main"), search.program().is_java());
         let violates = |(exit, _): &&(Exit, u64)| match *exit {
             Exit::Violation => true,
             Exit::Return(state) => self.automaton.owes[usize::from(state)],
-            // An exception that leaves `main` is a crash.
-            Exit::Throw(state, _) => self.claim.entry != "main" && self.automaton.owes[usize::from(state)],
+            // An exception that leaves `main` is a crash, and so is any that the JVM or its library throws.
+            Exit::Throw(_, STANDARD) if is_java => false,
+            Exit::Throw(state, _) => !is_main && self.automaton.owes[usize::from(state)],
             Exit::Jump(_) => false,
         };
         let mut found = Vec::new();

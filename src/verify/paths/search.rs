@@ -160,6 +160,10 @@ impl<'a> Search<'a> {
     }
 
     /// Nearest first.
+    pub fn program(&self) -> &crate::verify::Program {
+        self.view.program
+    }
+
     pub fn exits(&self, context: ContextId) -> &[(Exit, u64)] {
         &self.contexts[context as usize].exits
     }

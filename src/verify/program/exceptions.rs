@@ -9,7 +9,7 @@ pub type Kind = u32;
 
 pub const ANY_EXCEPTION: Kind = 0;
 /// One of the standard library's own, which all derive from `std::exception`.
-const STANDARD: Kind = 1;
+pub const STANDARD: Kind = 1;
 const FIRST_TYPE: Kind = 2;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,7 @@
 mod exceptions;
 mod pointers;
 
-pub use exceptions::{ANY_EXCEPTION, Kind, Match};
+pub use exceptions::{ANY_EXCEPTION, Kind, Match, STANDARD};
 pub use pointers::Pointers;
 
 use super::names::is_entry;
@@ -122,6 +122,10 @@ impl Program {
         slots.into_iter().for_each(|slot| self.changed.entry(slot).or_default().push(function));
         self.handling_pointers.extend(handles_pointers.then_some(function));
         self.labels.push(labels);
+    }
+
+    pub fn is_java(&self) -> bool {
+        self.units.iter().any(|unit| unit.cpp.as_ref().is_some_and(|it| it.is_java))
     }
 
     pub fn labels(&self, function: FunctionId) -> &BTreeSet<String> {

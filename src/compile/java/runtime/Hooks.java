@@ -34,6 +34,10 @@ public final class Hooks {
         lastThread = null;
     }
 
+    static Run current() {
+        return run;
+    }
+
     static long fuelLeft() {
         return fuel;
     }
