@@ -74,7 +74,8 @@ impl Jdk {
     /// The folder of the JDK that a `javac` belongs to.
     pub fn home_of(javac: &Path) -> Result<PathBuf> {
         let real = javac.canonicalize().doing(|| format!("find {}", javac.display()))?;
-        let home = real.ancestors().nth(2).filter(|it| it.join("bin/java").is_file() && it.join("bin/jar").is_file());
+        let is_whole = |home: &&Path| ["bin/java", "bin/jar"].iter().all(|file| home.join(file).is_file());
+        let home = real.ancestors().nth(2).filter(|_| real.ends_with("bin/javac")).filter(is_whole);
         home.map(Path::to_owned).ok_or_else(|| {
             Error::Setup(format!("{} is not in the `bin` of a JDK; name one that is in `compiler`", real.display()))
         })
