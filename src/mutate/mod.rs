@@ -70,9 +70,9 @@ impl Row {
 }
 
 pub fn catalogue(files: &[SourceFile], users_operators: &[UsersOperator]) -> Catalogue {
-    let patterns = users::Patterns::new(users_operators);
     let flows = Vec::from_iter(files.iter().map(|file| Vec::from_iter(file.declarations.iter().map(Flow::of))));
     let program = Program::new(files, &flows);
+    let patterns = users::Patterns::new(users_operators, program.is_java);
     let mut cataloguer = Cataloguer::new(files);
     for (file_index, file) in files.iter().enumerate() {
         for (tree_index, (tree, flow)) in file.declarations.iter().zip(&flows[file_index]).enumerate() {
@@ -102,8 +102,10 @@ fn changes(site: Site, file: usize, program: &Program, patterns: &users::Pattern
         unary::propose(site, &mut changes);
         constant::propose(site, &mut changes);
     }
-    if site.tree.is_cpp() {
+    if site.tree.language != Language::C {
         class::propose(site, file, program, &mut changes);
+    }
+    if site.tree.is_cpp() {
         changes = changes.into_iter().filter_map(|change| cpp::admitted(site, change, &program.entities)).collect();
     }
     if site.tree.is_java() {

@@ -56,11 +56,14 @@ pub enum Demand {
 pub struct Record {
     /// With its namespaces and outer classes.
     pub name: String,
+    /// Only Java has one.
+    pub package: String,
     /// Of its closing brace, if it is the project's.
     pub end: Option<Place>,
     pub bases: Vec<Base>,
     pub members: Vec<Entity>,
     pub is_abstract: bool,
+    pub is_interface: bool,
     /// Whether code anywhere can write its name: it is no template, and not private to another class.
     pub is_nameable: bool,
     pub abilities: Abilities,
@@ -116,6 +119,7 @@ pub struct Member {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum MemberKind {
     Field {
+        /// Empty if only its own class can write it.
         type_name: String,
         abilities: Abilities,
     },

@@ -13,7 +13,7 @@ mod types;
 
 pub use clang::{Dialect, Parsed, outline_c, parse_c, preprocessor_flags};
 pub use flow::Flow;
-pub use java::read_java;
+pub use java::{read_java, unboxed};
 pub use operators::{BinaryOp, Precedence, UnaryOp};
 pub use tree::{Emission, Head, Kind, Node, NodeId, Role, SourceFile, Storage, Tree, Typing, for_separators};
 pub use types::{Class, Constant, Type};

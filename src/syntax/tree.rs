@@ -86,7 +86,7 @@ pub struct Node {
 /// What there is to know of a node in C++ and Java alone.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Facts {
-    /// What it declares, names, calls or initialises.
+    /// What it declares, names, calls, initialises or tests for.
     pub entity: Entity,
     /// The token that it does so by.
     pub name: Span,

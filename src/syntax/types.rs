@@ -104,6 +104,9 @@ impl Class {
 impl Type {
     /// The `target` of a `void *`.
     pub const VOID: Entity = Entity::named("void");
+    /// The `target` of Java's `Object`, and the `id` of its `null`.
+    pub const OBJECT: Entity = Entity::named("java.lang.Object");
+    pub const NULL: Entity = Entity::named("<nulltype>");
 
     /// How C++ writes it, if it is one of the language's own arithmetic types.
     pub fn keywords(self) -> Option<&'static str> {

@@ -21,7 +21,7 @@ pub struct MemberUse<'p> {
     pub object: Option<Site<'p>>,
     /// The class of the object.
     pub class: Entity,
-    /// `Base::`, which may be empty.
+    /// `Base::` or `super.`, which may be empty.
     pub qualifier: Span,
 }
 
@@ -33,7 +33,8 @@ impl<'p> Scene<'p> {
     /// The member function whose `this` is in scope.
     pub fn method(self) -> Option<&'p Member> {
         let tree = self.site.tree;
-        let function = tree.ancestors(self.site.id).find(|&id| matches!(tree[id].kind, Kind::Function { .. }));
+        let function =
+            tree.ancestors(self.site.id).find(|&id| matches!(tree[id].kind, Kind::Function { .. } | Kind::Class));
         let member = self.program.member(tree[function.filter(|&id| id == Tree::ROOT)?].facts.entity)?;
         (member.owner != Entity::NONE && !member.is_static).then_some(member)
     }
@@ -49,6 +50,12 @@ impl<'p> Scene<'p> {
         let member = self.program.member(site.facts.entity).filter(|it| it.is_field() || it.is_function())?;
         let (object, start) = match site.kind {
             Kind::Name(_) => (None, site.span.start),
+            // A static member of a class that is named has no child.
+            Kind::Member if site.tree.is_java() => match site.at(*site.children.first()?) {
+                object if object.bytes() == b"this" => (None, name.start),
+                object if object.kind == Kind::This && object.bytes().ends_with(b"super") => (None, site.span.start),
+                object => (Some(object), name.start),
+            },
             Kind::Member => {
                 let behind = site.tree.tokens_in(Span::new(site.child(0).span.end, site.span.end));
                 (Some(site.child(0)).filter(|it| it.kind != Kind::This), behind.get(1)?.start)
@@ -98,6 +105,18 @@ impl<'p> Scene<'p> {
         self.program.name_at(class, self.file, self.site)
     }
 
+    /// The member that an object of this class has in the place of another, if this code may use it.
+    pub fn open_counterpart(self, class: Entity, member: &Member) -> Option<&'p Member> {
+        self.program.counterpart(class, member).filter(|&it| self.program.is_open(it, self.file)).map(|it| it.member)
+    }
+
+    /// The call of which this node is an argument, with its callee and all its arguments.
+    pub fn call_around(self) -> Option<(&'p Member, Vec<Site<'p>>)> {
+        let call = self.site.above()?;
+        let arguments = arguments(call).filter(|all| all.iter().any(|it| it.id == self.site.id))?;
+        Some((self.program.member(call.facts.entity)?, arguments))
+    }
+
     /// A part of the node's text gives way to another.
     pub fn replacing(self, operator: Operator, part: Span, text: impl Into<String>) -> Change {
         let (before, after) = (Span::new(self.site.span.start, part.start), Span::new(part.end, self.site.span.end));
@@ -122,16 +141,33 @@ pub fn parameters(function: Site) -> Vec<Site> {
     function.children.iter().map(|&id| function.at(id)).filter(|it| matches!(it.kind, Kind::Variable { .. })).collect()
 }
 
+/// Of a call, or of a `new` of Java that has neither an outer object nor a body.
+pub fn arguments(site: Site) -> Option<Vec<Site>> {
+    let is_plain_new = || {
+        let first = site.tree.tokens_in(site.span).first();
+        site.tree.is_java() && first.is_some_and(|&it| site.word(it) == b"new") && site.bytes().ends_with(b")")
+    };
+    let ids = match site.kind {
+        Kind::Call { .. } => site.children.get(1..)?,
+        Kind::New if is_plain_new() => &site.children,
+        _ => return None,
+    };
+    Some(ids.iter().map(|&id| site.at(id)).collect())
+}
+
 /// Nothing for a parameter without one.
 pub fn name_of(variable: Site<'_>) -> Option<&str> {
     let word = str::from_utf8(variable.word(variable.facts.name)).ok()?;
     word.starts_with(|first: char| first.is_alphabetic() || first == '_').then_some(word)
 }
 
-/// The last place within a span where a class is named, with its qualifiers.
+/// The last place within a span where a class is named, with its qualifiers. In Java, all of the node's type.
 pub fn class_name_in(site: Site, within: Span, simple_name: &str) -> Option<Span> {
     let tokens = site.tree.tokens_in(within);
     let last = tokens.iter().rposition(|&token| site.word(token) == simple_name.as_bytes())?;
+    if site.tree.is_java() {
+        return Some(site.facts.type_span).filter(|it| it.contains(tokens[last]));
+    }
     let mut first = last;
     while first > 0 && site.word(tokens[first - 1]) == b"::" {
         let is_scope = |index: usize| {

@@ -1,6 +1,6 @@
 //! IHD, IHI, ISD, ISI, IOD, IOP, IOR, IPC and IMR: what a class takes from its bases, and what it hides.
 
-use super::access::{MemberUse, Scene};
+use super::access::{MemberUse, Scene, name_of, parameters};
 use super::program::{Program, Spot};
 use super::revision::{Revision, deletions};
 use crate::model::{Edit, Operator, Span};
@@ -16,11 +16,16 @@ pub fn changes(scene: Scene) -> Vec<Change> {
     let is_pointed_to = scene.site.above().is_some_and(|it| it.kind == Kind::Unary(UnaryOp::Address));
     match scene.member_use().filter(|it| it.object.is_none() && !is_pointed_to) {
         Some(used) if used.qualifier.is_empty() => {
-            let only_call = own_calls(scene.program, used.member).len() == 1 && used.class == used.member.owner;
+            let only_call = !scene.program.is_java
+                && own_calls(scene.program, used.member).len() == 1
+                && used.class == used.member.owner;
             let renamed = own_qualifier(scene.program, used.member).filter(|_| only_call);
             let renamed = renamed.map(|text| scene.replacing(Operator::Ior, used.qualifier, text));
             let bases = other_bases(scene, &used).filter(|_| used.member.owner == used.class);
-            bases.map(|base| scene.replacing(Operator::Isi, used.qualifier, base)).chain(renamed).collect()
+            // `super.` takes the place of `this.`.
+            let start = if scene.program.is_java { scene.site.span.start } else { used.qualifier.start };
+            let place = Span::new(start, used.qualifier.end);
+            bases.map(|base| scene.replacing(Operator::Isi, place, base)).chain(renamed).collect()
         }
         Some(used) => {
             let bases = other_bases(scene, &used).filter(|_| used.member.owner != used.class);
@@ -43,7 +48,9 @@ pub fn revisions(program: &Program) -> Vec<Revision> {
     for member in program.entities.members.values() {
         match member.kind {
             MemberKind::Field { .. } => revisions.extend(with_hiding_members(program, member)),
+            MemberKind::Function if program.is_java => revisions.extend(renamed_in_java(program, member)),
             MemberKind::Function => revisions.extend(renamed(program, member)),
+            MemberKind::Constructor if program.is_java => revisions.extend(without_super_call(program, member)),
             MemberKind::Constructor => revisions.extend(without_base_calls(program, member)),
             _ => {}
         }
@@ -51,7 +58,7 @@ pub fn revisions(program: &Program) -> Vec<Revision> {
     revisions
 }
 
-/// `Base::` for each direct base that has another member like the one that is used.
+/// `Base::`, `super.` or `Base.super.` for each direct base that has another member like the one that is used.
 fn other_bases<'p>(scene: Scene<'p>, used: &MemberUse<'p>) -> impl Iterator<Item = String> + use<'p> {
     let (program, member) = (scene.program, used.member);
     program.record(used.class).into_iter().flat_map(|record| &record.bases).filter_map(move |base| {
@@ -59,16 +66,25 @@ fn other_bases<'p>(scene: Scene<'p>, used: &MemberUse<'p>) -> impl Iterator<Item
         let is_usable =
             other.access <= Access::Protected && !other.member.is_pure && other.member.entity != member.entity;
         let record = program.record(base.record).filter(|_| is_usable)?;
-        Some(format!("{}::", record.simple_name()))
+        match program.is_java {
+            false => Some(format!("{}::", record.simple_name())),
+            true if other.member.is_const && !scene.site.is_read => None,
+            true if record.is_interface => member.is_virtual.then(|| format!("{}.super.", record.simple_name())),
+            true => Some("super.".to_owned()),
+        }
     })
 }
 
 /// ISD
 fn unqualified(scene: Scene, used: &MemberUse) -> Option<Change> {
     let own = scene.program.counterpart(used.class, used.member)?;
-    let is_shadowed = scene.site.kind != Kind::Member && scene.variable(used.member.name.as_bytes()).is_some();
-    (own.member.entity != used.member.entity && own.access != Access::Denied && !is_shadowed)
-        .then(|| scene.replacing(Operator::Isd, used.qualifier, ""))
+    let text = match scene.variable(used.member.name.as_bytes()) {
+        Some(_) if scene.program.is_java && used.member.is_field() => "this.",
+        Some(_) if scene.site.kind != Kind::Member => return None,
+        _ => "",
+    };
+    (own.member.entity != used.member.entity && own.access != Access::Denied)
+        .then(|| scene.replacing(Operator::Isd, used.qualifier, text))
 }
 
 /// IOP: to the start of the body, and to its end or just before a last `return`.
@@ -112,8 +128,7 @@ fn names_no_local(scene: Scene, code: Site) -> bool {
 
 /// Where a class calls its own virtual method on `this`, if another class overrides that.
 fn own_calls<'p>(program: &'p Program, method: &Member) -> Vec<(Spot<'p>, Span)> {
-    let overrides = |class| program.counterpart(class, method).is_some_and(|it| it.member.entity != method.entity);
-    if !method.is_virtual || method.is_pure || !program.descendants(method.owner).into_iter().any(overrides) {
+    if !method.is_virtual || method.is_pure || !program.is_redefined(method) {
         return Vec::new();
     }
     let own_call = |&spot: &Spot<'p>| {
@@ -136,6 +151,24 @@ fn renamed(program: &Program, method: &Member) -> Option<Revision> {
     Some(Revision::new(Operator::Ior, edits, calls.iter().map(|it| it.0))?.showing(calls[0].0.site.span))
 }
 
+/// IOR in Java, which cannot call past an override. The body goes to a private method, and the old one calls that.
+fn renamed_in_java(program: &Program, method: &Member) -> Option<Revision> {
+    let definition = program.definition(method.entity).filter(|_| !method.is_odd)?;
+    let calls = Some(own_calls(program, method)).filter(|calls| !calls.is_empty())?;
+    let (site, name) = (definition.site, format!("{}Renamed", method.name));
+    let body = site.tree[site.tree.body()?].span;
+    let written = |start, end| String::from_utf8(site.on_one_line(Span::new(start, end))).ok();
+    let (result, rest) =
+        (written(site.facts.type_span.start, site.facts.name.start)?, written(site.facts.name.end, body.start)?);
+    let modifiers = site.tree.tokens_in(Span::new(0, site.facts.name.start));
+    let lock = if modifiers.iter().any(|&it| site.word(it) == b"synchronized") { "synchronized " } else { "" };
+    let keyword = if site.kind == (Kind::Function { returns_value: true }) { "return " } else { "" };
+    let arguments = parameters(site).into_iter().map(name_of).collect::<Option<Vec<_>>>()?.join(", ");
+    let split = format!("{{ {keyword}{name}({arguments}); }} private {lock}{result} {name}{rest} ");
+    let edits = calls.iter().map(|(spot, _)| spot.replacing(spot.site.facts.name, &name));
+    Revision::new(Operator::Ior, edits.chain([definition.inserting(body.start, &split)]), calls.iter().map(|it| it.0))
+}
+
 /// IHD
 fn without_hiding_member(program: &Program, field: &Member, declarations: &[Spot]) -> Option<Revision> {
     let hidden = program.hidden_by(field)?;
@@ -145,6 +178,9 @@ fn without_hiding_member(program: &Program, field: &Member, declarations: &[Spot
         return None;
     }
     let mentions = program.mentions(field.entity);
+    if program.is_java && hidden.member.is_const && mentions.iter().any(|it| !it.site.is_read) {
+        return None;
+    }
     let initialisers = mentions.iter().filter(|it| it.site.kind == Kind::MemberInitialiser);
     let edits = declarations.iter().map(|it| it.deleting()).chain(initialisers.map(|it| it.dropping_initialiser()));
     Revision::new(Operator::Ihd, edits, mentions.iter().copied())
@@ -153,7 +189,11 @@ fn without_hiding_member(program: &Program, field: &Member, declarations: &[Spot
 /// IHI: in each class that inherits the member, and through which it is used.
 fn with_hiding_members(program: &Program, field: &Member) -> Vec<Revision> {
     let MemberKind::Field { type_name, abilities } = &field.kind else { return Vec::new() };
-    if !abilities.default || field.value.passing != Passing::Value || type_name.contains(['[', '(']) {
+    let can_be_declared = match program.is_java {
+        true => !field.is_static && !type_name.is_empty(),
+        false => abilities.default && field.value.passing == Passing::Value && !type_name.contains(['[', '(']),
+    };
+    if !can_be_declared {
         return Vec::new();
     }
     let in_class = |class: Entity| {
@@ -169,8 +209,11 @@ fn with_hiding_members(program: &Program, field: &Member) -> Vec<Revision> {
             return None;
         }
         let gap = if type_name.ends_with('*') { "" } else { " " };
-        let text = format!("public: {type_name}{gap}{}{{}}; ", field.name).into();
-        let edit = (head.home, Edit { span: Span::new(*end, *end), text });
+        let text = match program.is_java {
+            true => format!("public {type_name} {}; ", field.name),
+            false => format!("public: {type_name}{gap}{}{{}}; ", field.name),
+        };
+        let edit = (head.home, Edit { span: Span::new(*end, *end), text: text.into() });
         Some(Revision::new(Operator::Ihi, [Some(edit)], users)?.showing(Span::new(*end, end + 1)))
     };
     program.descendants(field.owner).into_iter().filter_map(in_class).collect()
@@ -182,7 +225,12 @@ fn without_override(program: &Program, method: &Member, declarations: &[Spot]) -
     // What is private to a base is as good as the override if only the base calls it.
     let is_as_open = overridden.access <= method.access
         || method.is_virtual && method.access != Access::Public && program.mentions(method.entity).is_empty();
-    if overridden.member.is_pure || method.is_pure || !is_as_open || !program.overloads_of(method).is_empty() {
+    // In C++ its overloads would go on hiding the base's. In Java its callers may need its narrower result.
+    let is_missed = match program.is_java {
+        true => overridden.member.value.ty.id != method.value.ty.id && !program.mentions(method.entity).is_empty(),
+        false => !program.overloads_of(method).is_empty(),
+    };
+    if overridden.member.is_pure || method.is_pure || !is_as_open || is_missed {
         return None;
     }
     Revision::new(Operator::Iod, deletions(definition, declarations), [definition])
@@ -203,4 +251,15 @@ fn without_base_calls(program: &Program, constructor: &Member) -> Vec<Revision> 
         Revision::new(Operator::Ipc, [edit], [definition])
     };
     class.bases.iter().filter_map(dropped).collect()
+}
+
+/// IPC in Java
+fn without_super_call(program: &Program, constructor: &Member) -> Option<Revision> {
+    let definition = program.definition(constructor.entity)?;
+    let body = definition.site.at(definition.site.tree.body()?);
+    let statement = body.at(*body.children.first()?);
+    let call = body.at(*statement.children.first().filter(|_| statement.kind == Kind::OtherStatement)?);
+    let has_default = program.record(constructor.owner)?.bases.iter().all(|base| base.abilities.default);
+    let is_droppable = has_default && call.children.len() > 1 && call.child(0).bytes() == b"super";
+    Revision::new(Operator::Ipc, [definition.replacing(statement.span, "").filter(|_| is_droppable)], [definition])
 }

@@ -1,4 +1,4 @@
-//! The class operators of C++.
+//! The class operators of C++ and Java.
 //!
 //! One that changes an expression or a block is a [`Change`] like any other. One that changes declarations, or several
 //! places at once, is a [`Revision`].
@@ -7,6 +7,7 @@ mod access;
 mod casts;
 mod exceptions;
 mod inheritance;
+mod java;
 mod objects;
 mod overloading;
 mod polymorphism;

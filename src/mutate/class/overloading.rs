@@ -1,6 +1,6 @@
 //! OMD, OMR, OAN and OAO: one overload of a member function or a constructor in the place of another.
 
-use super::access::{Scene, name_of, with_statement};
+use super::access::{Scene, arguments, name_of, with_statement};
 use super::program::{Program, Spot};
 use super::resolution::{Argument, choose};
 use super::revision::{Revision, deletions};
@@ -8,15 +8,14 @@ use crate::model::{Operator, Span};
 use crate::mutate::change::{Change, Piece};
 use crate::mutate::site::Site;
 use crate::syntax::entities::{Member, Passing, Slot};
-use crate::syntax::{Class, Kind, Precedence};
+use crate::syntax::{Class, Kind, Precedence, Tree};
 
 pub fn changes(scene: Scene) -> Vec<Change> {
     let site = scene.site;
     match site.kind {
         Kind::Block if site.tree.body() == Some(site.id) => delegations(scene),
-        Kind::Call { .. } if !site.children.is_empty() => other_arguments(scene, 1),
-        Kind::List => other_arguments(scene, 0),
-        _ => Vec::new(),
+        Kind::List => other_arguments(scene, &Vec::from_iter(site.children.iter().map(|&id| site.at(id)))),
+        _ => arguments(site).map_or(Vec::new(), |written| other_arguments(scene, &written)),
     }
 }
 
@@ -39,7 +38,7 @@ fn has_same_result(one: &Member, other: &Member) -> bool {
 /// OMD
 fn without_overload(program: &Program, function: &Member, declarations: &[Spot]) -> Option<Revision> {
     let is_special = function.is_constructor() && function.parameters.iter().all(|it| it.ty.target == function.owner);
-    if function.is_virtual || function.is_odd || is_special || function.name == "operator=" {
+    if program.takes_part_in_overriding(function) || function.is_odd || is_special || function.name == "operator=" {
         return None;
     }
     let (others, definition) = (program.overloads_of(function), program.definition(function.entity)?);
@@ -56,11 +55,15 @@ fn without_overload(program: &Program, function: &Member, declarations: &[Spot])
 fn delegations(scene: Scene) -> Vec<Change> {
     let (body, program) = (scene.site, scene.program);
     let own = body.above().and_then(|function| program.member(function.facts.entity));
-    let Some(own) = own.filter(|it| it.is_function() && !it.name.starts_with("operator")) else { return Vec::new() };
+    let Some(own) = own.filter(|it| it.is_function() && (program.is_java || !it.name.starts_with("operator"))) else {
+        return Vec::new();
+    };
     let (parameters, others) = (scene.parameters(), program.overloads_of(own));
     let all = [&others[..], &[own]].concat();
     let can_be_passed = |slot: &Slot| {
-        slot.passing == Passing::Reference || slot.passing == Passing::Value && slot.ty.class != Class::Other
+        program.is_java
+            || slot.passing == Passing::Reference
+            || slot.passing == Passing::Value && slot.ty.class != Class::Other
     };
     let delegation = |other: &&Member| {
         let mut left = own.parameters.iter().zip(&parameters).filter(|(slot, _)| can_be_passed(slot));
@@ -79,11 +82,10 @@ fn delegations(scene: Scene) -> Vec<Change> {
     others.iter().filter_map(delegation).collect()
 }
 
-/// OAN and OAO. The arguments are the children from `first` on.
-fn other_arguments(scene: Scene, first: usize) -> Vec<Change> {
+/// OAN and OAO
+fn other_arguments(scene: Scene, written: &[Site]) -> Vec<Change> {
     let (site, program) = (scene.site, scene.program);
     let Some(callee) = program.member(site.facts.entity) else { return Vec::new() };
-    let written = Vec::from_iter(site.children[first..].iter().map(|&id| site.at(id)));
     let (arguments, others) = (Vec::from_iter(written.iter().copied().map(Argument::of)), program.overloads_of(callee));
     if others.is_empty() || written.iter().any(|it| !it.whole || it.kind == Kind::List) || site.bytes().ends_with(b"}")
     {
@@ -92,16 +94,22 @@ fn other_arguments(scene: Scene, first: usize) -> Vec<Change> {
     let all = [&others[..], &[callee]].concat();
     let reaches_another = |arguments: &[Argument]| {
         let takes_result = |it: &Member| has_same_result(it, callee) || site.is_discarded();
-        choose(program, &all, arguments).is_some_and(|it| can_stand_in(it, callee) && takes_result(it))
+        // Java refuses a constructor that calls itself.
+        let is_recursive = |it: &Member| {
+            site.above().is_some_and(|it| it.kind == Kind::OtherStatement)
+                && program.is_java
+                && it.entity == site.tree[Tree::ROOT].facts.entity
+        };
+        choose(program, &all, arguments)
+            .is_some_and(|it| can_stand_in(it, callee) && takes_result(it) && !is_recursive(it))
     };
     let mut changes = Vec::new();
     for index in 0..written.len() {
         let fewer = [&arguments[..index], &arguments[index + 1..]].concat();
         // `T object();` would declare a function.
-        if reaches_another(&fewer)
-            && !(fewer.is_empty() && site.above().is_some_and(|it| matches!(it.kind, Kind::Variable { .. })))
-        {
-            changes.push(scene.replacing(Operator::Oan, with_its_comma(&written, index), ""));
+        let is_in_a_declaration = site.above().is_some_and(|it| matches!(it.kind, Kind::Variable { .. }));
+        if reaches_another(&fewer) && (program.is_java || !fewer.is_empty() || !is_in_a_declaration) {
+            changes.push(scene.replacing(Operator::Oan, with_its_comma(written, index), ""));
         }
         for later in index + 1..written.len() {
             let mut swapped = arguments.clone();

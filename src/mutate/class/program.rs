@@ -1,5 +1,7 @@
 //! The classes of all units, and where in the mutated files their members are declared and used.
 
+use super::java;
+use crate::model::Language;
 use crate::mutate::site::Site;
 use crate::syntax::entities::{Access, Base, Entities, Entity, Member, Record};
 use crate::syntax::{Flow, Kind, SourceFile, Tree};
@@ -18,6 +20,8 @@ pub struct Spot<'a> {
 pub struct Program<'a> {
     pub files: &'a [SourceFile],
     pub entities: Entities,
+    /// No subject mixes Java with another language.
+    pub is_java: bool,
     /// The roots of the trees that declare each thing.
     declarations: BTreeMap<Entity, Vec<Spot<'a>>>,
     /// The nodes that name or initialise each member.
@@ -36,11 +40,12 @@ pub struct Found<'p> {
 impl<'a> Program<'a> {
     pub fn new(files: &'a [SourceFile], flows: &'a [Vec<Flow<'a>>]) -> Program<'a> {
         let (entities, declarations, mentions, children) = Default::default();
-        let mut program = Program { files, entities, declarations, mentions, children };
+        let is_java = files.iter().flat_map(|file| &file.declarations).any(Tree::is_java);
+        let mut program = Program { files, entities, is_java, declarations, mentions, children };
         files.iter().for_each(|file| program.entities.absorb(&file.entities));
         for (file, flows) in flows.iter().enumerate() {
             let trees = files[file].declarations.iter().zip(flows).enumerate();
-            for (index, (tree, flow)) in trees.filter(|(_, (tree, _))| tree.is_cpp()) {
+            for (index, (tree, flow)) in trees.filter(|(_, (tree, _))| tree.language != Language::C) {
                 let spot = |id| Spot { home: (file, index), site: Site { text: &files[file].text, tree, flow, id } };
                 program.declarations.entry(tree[Tree::ROOT].facts.entity).or_default().push(spot(Tree::ROOT));
                 for id in tree
@@ -117,7 +122,7 @@ impl<'a> Program<'a> {
         class == other || self.ancestors(class).contains(&other)
     }
 
-    /// What a name means in a class. Nothing if two of its bases have it.
+    /// What a name means in a class. In C++, nothing if two of its bases have it.
     pub fn look_up(&self, class: Entity, name: &str) -> Vec<Found<'_>> {
         self.look_up_within(class, name, DEEPEST_HIERARCHY)
     }
@@ -129,22 +134,53 @@ impl<'a> Program<'a> {
 
     /// The member of this class that has another's name and signature, or that member itself.
     pub fn counterpart(&self, class: Entity, member: &Member) -> Option<Found<'_>> {
-        like(member, self.look_up(class, &member.name))
+        self.like(member, self.look_up(class, &member.name))
     }
 
     /// The member of a base that this one hides or overrides.
     pub fn hidden_by(&self, member: &Member) -> Option<Found<'_>> {
-        like(member, self.look_up_in_bases(member.owner, &member.name))
+        self.like(member, self.look_up_in_bases(member.owner, &member.name))
     }
 
-    /// The others of its class with its name.
+    /// Whether a derived class has its own version of the member.
+    pub fn is_redefined(&self, member: &Member) -> bool {
+        let redefines = |class| self.counterpart(class, member).is_some_and(|it| it.member.entity != member.entity);
+        self.descendants(member.owner).into_iter().any(redefines)
+    }
+
+    /// Whether other classes may rely on its signature. Java's methods are virtual unasked, which says nothing.
+    pub fn takes_part_in_overriding(&self, method: &Member) -> bool {
+        method.is_virtual
+            && (!self.is_java || method.is_pure || self.hidden_by(method).is_some() || self.is_redefined(method))
+    }
+
+    /// Whether code in this file can use the member from outside its class.
+    pub fn is_open(&self, found: Found, file: usize) -> bool {
+        let is_in_the_package = || self.record(found.member.owner).is_some_and(|it| it.package == self.package(file));
+        found.access == Access::Public || self.is_java && found.access == Access::Protected && is_in_the_package()
+    }
+
+    /// Whether it is declared in the mutated files.
+    pub fn is_own(&self, class: Entity) -> bool {
+        !self.declarations(class).is_empty()
+    }
+
+    /// The others of its class with its name. Java's include those that the class inherits.
     pub fn overloads_of(&self, function: &Member) -> Vec<&Member> {
+        if self.is_java && function.is_function() {
+            let found = self.look_up(function.owner, &function.name).into_iter();
+            let usable = found.filter(|it| it.access != Access::Denied).map(|it| it.member);
+            return usable.filter(|it| it.is_function() && it.entity != function.entity).collect();
+        }
         self.members_of(function.owner).filter(|it| it.name == function.name && it.entity != function.entity).collect()
     }
 
     /// How code at this place can name a class, if the class is complete there.
     pub fn name_at(&self, class: Entity, file: usize, site: Site) -> Option<String> {
         let (record, source) = (self.record(class).filter(|record| record.is_nameable)?, &self.files[file]);
+        if self.is_java {
+            return Some(java::name_in(record, self.package(file), &site.tree.name).to_owned());
+        }
         let is_own = self.member(site.tree[Tree::ROOT].facts.entity).is_some_and(|member| member.owner == class);
         let is_before = record.end.as_ref().is_some_and(|(path, end)| *path == source.path && *end < site.span.start);
         let scopes = site.tree.name.rmatch_indices("::").map(|(at, _)| &site.tree.name[..at + 2]);
@@ -152,10 +188,19 @@ impl<'a> Program<'a> {
         (is_own || is_before || source.classes_before.contains(&class)).then(|| name.to_owned())
     }
 
+    fn package(&self, file: usize) -> &str {
+        let class = self.files[file].declarations.first().and_then(|it| self.record(it[Tree::ROOT].facts.entity));
+        class.map_or("", |it| &it.package)
+    }
+
     fn look_up_within(&self, class: Entity, name: &str, depth: u32) -> Vec<Found<'_>> {
         let own = self.members_of(class).filter(|member| member.name == name);
         let own = Vec::from_iter(own.map(|member| Found { member, access: member.access }));
-        if own.is_empty() && depth > 0 { self.inherited(class, name, depth - 1) } else { own }
+        match depth {
+            1.. if self.is_java => java::visible(own.into_iter().chain(self.inherited(class, name, depth - 1))),
+            1.. if own.is_empty() => self.inherited(class, name, depth - 1),
+            _ => own,
+        }
     }
 
     fn inherited(&self, class: Entity, name: &str, depth: u32) -> Vec<Found<'_>> {
@@ -167,21 +212,24 @@ impl<'a> Program<'a> {
             }
             Some(found).filter(|found| !found.is_empty())
         };
+        if self.is_java {
+            return java::visible(bases.filter_map(through).flatten());
+        }
         <[_; 1]>::try_from(Vec::from_iter(bases.filter_map(through))).map(|[only]| only).unwrap_or_default()
     }
-}
 
-fn like<'p>(member: &Member, found: Vec<Found<'p>>) -> Option<Found<'p>> {
-    let is_like = |other: &Member| {
-        let has_its_defaults =
-            other.parameters.iter().zip(&member.parameters).all(|(a, b)| a.has_default >= b.has_default);
-        let is_of_its_kind = other.is_field() && member.is_field() || other.is_function() && member.is_function();
-        is_of_its_kind
-            && has_its_defaults
-            && !other.is_odd
-            && (other.signature, other.is_static) == (member.signature, member.is_static)
-    };
-    found.into_iter().find(|it| is_like(it.member))
+    fn like<'p>(&self, member: &Member, found: Vec<Found<'p>>) -> Option<Found<'p>> {
+        let is_like = |other: &Member| {
+            let has_its_defaults =
+                other.parameters.iter().zip(&member.parameters).all(|(a, b)| a.has_default >= b.has_default);
+            let is_of_its_kind = other.is_field() && member.is_field() || other.is_function() && member.is_function();
+            is_of_its_kind
+                && has_its_defaults
+                && (self.is_java || !other.is_odd)
+                && (other.signature, other.is_static) == (member.signature, member.is_static)
+        };
+        found.into_iter().find(|it| is_like(it.member))
+    }
 }
 
 /// Breadth first, without the start.

@@ -1,5 +1,6 @@
 //! Overload resolution, as far as it is sure: by standard conversions, among functions that are no templates.
 
+use super::java;
 use super::program::Program;
 use crate::mutate::site::Site;
 use crate::syntax::entities::{Member, Passing, Slot};
@@ -43,6 +44,9 @@ impl Argument {
 
 /// The one candidate that fits each argument at least as well as every other does.
 pub fn choose<'p>(program: &Program, candidates: &[&'p Member], arguments: &[Argument]) -> Option<&'p Member> {
+    if program.is_java {
+        return java::choose(program, candidates, &Vec::from_iter(arguments.iter().map(|it| it.ty)));
+    }
     if candidates.iter().any(|it| it.is_odd) {
         return None;
     }

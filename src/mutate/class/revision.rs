@@ -103,8 +103,11 @@ impl Spot<'_> {
         }
     }
 
-    /// The end of the semicolon behind a declaration. Words such as `override` may come first.
+    /// The end of the semicolon behind a declaration. Words such as `override` may come first. Java's is part of it.
     fn semicolon(self) -> Option<u32> {
+        if self.site.tree.is_java() {
+            return self.site.bytes().ends_with(b";").then_some(self.site.span.end);
+        }
         let rest = &self.site.text[self.site.span.end as usize..];
         let rest = &rest[..=rest.find_byte(b';')?];
         let tokens = lex::tokens(rest);

@@ -7,7 +7,7 @@ use crate::model::{Operator, Span};
 use crate::mutate::change::Change;
 use crate::mutate::site::Site;
 use crate::syntax::entities::{Abilities, Access, Member, MemberKind, Passing, Slot};
-use crate::syntax::{Kind, Precedence, Role};
+use crate::syntax::{Constant, Kind, Node, Precedence, Role};
 
 pub fn changes(scene: Scene) -> Vec<Change> {
     let change = match scene.site.kind {
@@ -34,7 +34,7 @@ pub fn revisions(program: &Program) -> Vec<Revision> {
 
 /// Whether an object that is `const` can take the node's place.
 fn is_left_as_it_is(site: Site) -> bool {
-    site.is_read || site.used_as.is_const
+    site.is_read || site.used_as.is_const && !site.tree.is_java()
 }
 
 /// CTD
@@ -43,7 +43,9 @@ fn without_this(scene: Scene) -> Option<Change> {
     let used =
         scene.member_use().filter(|it| it.object.is_none() && it.member.is_field() && it.qualifier.is_empty())?;
     let variable = scene.variable(used.member.name.as_bytes()).filter(|it| it.ty.id == site.ty.id)?;
-    (!variable.ty.is_const || is_left_as_it_is(site))
+    // A final field must get its value.
+    let is_fixed = variable.ty.is_const || scene.program.is_java && used.member.is_const;
+    (!is_fixed || is_left_as_it_is(site))
         .then(|| scene.replacing(Operator::Ctd, Span::new(site.span.start, site.facts.name.start), ""))
 }
 
@@ -51,12 +53,26 @@ fn without_this(scene: Scene) -> Option<Change> {
 fn with_this(scene: Scene) -> Option<Change> {
     let site = scene.site;
     let method = scene.method()?;
-    let found = scene.program.look_up(method.owner, str::from_utf8(site.bytes()).ok()?).pop()?;
+    let mut named = scene.program.look_up(method.owner, str::from_utf8(site.bytes()).ok()?).into_iter();
+    let found = named.rfind(|it| it.member.is_field() || !scene.program.is_java)?;
     let field = Some(found.member)
         .filter(|it| it.is_field() && it.value.ty.id == site.ty.id && found.access != Access::Denied)?;
     scene.variable(site.bytes()).filter(|it| it.facts.entity == site.facts.entity && !it.facts.is_constexpr)?;
+    let this = match scene.program.is_java {
+        true if method.is_constructor() && is_too_early(site, field) => return None,
+        true => "this.",
+        false => "this->",
+    };
     (!method.is_const && !field.value.ty.is_const || is_left_as_it_is(site))
-        .then(|| scene.replacing(Operator::Cti, Span::new(site.span.start, site.span.start), "this->"))
+        .then(|| scene.replacing(Operator::Cti, Span::new(site.span.start, site.span.start), this))
+}
+
+/// A constructor of Java has no `this` in its call of another, and cannot read a final field before it sets it.
+fn is_too_early(site: Site, field: &Member) -> bool {
+    let tree = site.tree;
+    let sets_it = |it: &Node| it.kind == Kind::Assign(None) && tree[it.children[0]].facts.entity == field.entity;
+    tree.ancestors(site.id).any(|id| tree[id].kind == Kind::OtherStatement)
+        || field.is_const && tree.nodes.iter().any(|it| sets_it(it) && it.span.end > site.span.start)
 }
 
 /// CID, where a constructor's body begins by assigning to members.
@@ -69,8 +85,11 @@ fn without_assignment(scene: Scene) -> Option<Change> {
     };
     let body =
         tree.body().filter(|&body| site.parent == Some(body) && scene.method().is_some_and(Member::is_constructor))?;
-    let mut at_the_start = tree[body].children.iter().take_while(|&&id| initialises(site.at(id)));
-    at_the_start.any(|&id| id == site.id).then(|| Change::replacing(Operator::Cid, site, Precedence::Primary, ";"))
+    let calls_a_constructor = |id| tree.is_java() && site.at(id).kind == Kind::OtherStatement;
+    let statements = tree[body].children.iter().copied().skip_while(|&id| calls_a_constructor(id));
+    let is_at_the_start = statements.take_while(|&id| initialises(site.at(id))).any(|id| id == site.id);
+    let is_final = || tree.is_java() && site.child(0).child(0).ty.is_const;
+    (is_at_the_start && !is_final()).then(|| Change::replacing(Operator::Cid, site, Precedence::Primary, ";"))
 }
 
 /// CID, of each constructor's initialiser and of the member's own.
@@ -87,18 +106,26 @@ fn without_initialisers(program: &Program, field: &Member, abilities: Abilities)
     let own = |declaration: &Spot| {
         let site = declaration.site;
         let initialiser = site.tree.child_in(site.id, Role::Initialiser).filter(|_| abilities.default)?;
-        let mut before = site.tree.tokens_in(Span::new(0, site.tree[initialiser].span.start)).iter().rev();
+        let value = &site.tree[initialiser];
+        let is_there_anyway = value.kind == Kind::Null || value.value.is_some_and(Constant::is_zero);
+        let end = match program.is_java {
+            true if field.is_static || is_there_anyway => return None,
+            true => value.span.end,
+            false => site.span.end,
+        };
+        let mut before = site.tree.tokens_in(Span::new(0, value.span.start)).iter().rev();
         let declarator = before.find(|&&token| site.word(token) != b"=")?;
         let constructors = program.members_of(field.owner).filter(|it| it.is_constructor());
         // The compiler writes a constructor that has no definition here, and no probe can go into it.
         let definitions: Option<Vec<Spot>> = constructors.map(|it| program.definition(it.entity)).collect();
-        let edit = declaration.replacing(Span::new(declarator.end, site.span.end), "");
+        let edit = declaration.replacing(Span::new(declarator.end, end), "");
         Some(Revision::new(Operator::Cid, [edit], definitions.unwrap_or_default())?.showing(site.span))
     };
     in_constructors.chain(program.declarations(field.entity).iter().filter_map(own)).collect()
 }
 
 /// CDC, CDD and CCA. `= default` leaves the class what it would be without the definition, and always as copyable.
+/// So does an empty body in Java.
 fn defaulted(program: &Program, function: &Member, definition: Spot) -> Option<Revision> {
     let (class, site) = (program.record(function.owner)?, definition.site);
     let parts = || {
@@ -130,7 +157,8 @@ fn defaulted(program: &Program, function: &Member, definition: Spot) -> Option<R
     let does_something =
         children().any(|it| it.kind == Kind::MemberInitialiser || it.kind == Kind::Block && !it.children.is_empty());
     let can_be = !function.is_odd && !site.facts.is_constexpr && children().all(|it| it.kind != Kind::Catch);
-    let edit = definition.replacing(Span::new(definition.head().end, site.span.end), " = default;");
+    let nothing = if program.is_java { " {}" } else { " = default;" };
+    let edit = definition.replacing(Span::new(definition.head().end, site.span.end), nothing);
     Some(
         Revision::new(
             operator,

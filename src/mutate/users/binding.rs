@@ -4,7 +4,7 @@ use super::template::{is_hole, outermost};
 use crate::model::Span;
 use crate::mutate::site::Site;
 use crate::syntax::lex::is_word_byte;
-use crate::syntax::{BinaryOp, Precedence};
+use crate::syntax::{BinaryOp, Kind, Precedence, Role};
 
 /// How tightly the code in a hole binds.
 pub fn of_node(site: Site) -> Precedence {
@@ -16,7 +16,7 @@ pub fn of_node(site: Site) -> Precedence {
 }
 
 /// How tightly a replacement binds, if what fills its holes binds as tightly as they [`demand`].
-pub fn of_words(words: &[&[u8]], pattern: &[&[u8]]) -> Precedence {
+pub fn of_words(words: &[&[u8]], pattern: &[&[u8]], is_java: bool) -> Precedence {
     let outer = outermost(words);
     // A macro may expand to anything.
     let looks_like_a_macro = |word: &[u8]| {
@@ -28,12 +28,16 @@ pub fn of_words(words: &[&[u8]], pattern: &[&[u8]]) -> Precedence {
         match word {
             b"," => Precedence::Comma,
             b"?" => Precedence::Conditional,
+            b"->" if is_java => Precedence::Assignment,
+            b"instanceof" if is_java => Precedence::Relation,
+            b"new" if is_java => Precedence::Primary,
+            _ if is_java && matches!(before, Some(b"new" | b"instanceof")) => Precedence::Primary,
             b"(" if before == Some(b")") => Precedence::Prefix,
             b"(" | b")" | b"[" | b"]" | b"{" | b"}" | b"." | b"->" | b":" | b"::" => Precedence::Primary,
             b"++" | b"--" if follows_operand => Precedence::Primary,
             b"++" | b"--" | b"!" | b"~" | b"sizeof" | b"new" | b"delete" => Precedence::Prefix,
             b"+" | b"-" | b"*" | b"&" if !follows_operand => Precedence::Prefix,
-            _ if looks_like_a_macro(word) && !pattern.contains(&word) => Precedence::Assignment,
+            _ if !is_java && looks_like_a_macro(word) && !pattern.contains(&word) => Precedence::Assignment,
             b"throw" => Precedence::Assignment,
             _ if is_operand(word) && !follows_operand => Precedence::Primary,
             _ if is_operand(word) && index == 2 && outer[0] == b"(" => Precedence::Prefix,
@@ -46,15 +50,23 @@ pub fn of_words(words: &[&[u8]], pattern: &[&[u8]]) -> Precedence {
 /// How tightly an expression must bind to stand in a node's place.
 pub fn demand_on(site: Site) -> Precedence {
     let after = site.tree.tokens_in(Span::new(site.span.end, u32::MAX)).first();
-    demand(&words_in(site, Span::new(0, site.span.start)), after.map(|token| &site.text[token.range()]))
+    let is_java = site.tree.is_java();
+    match site.above().filter(|_| is_java) {
+        // Java allows no parentheses around a whole statement.
+        Some(parent) if parent.kind == Kind::Evaluate || site.role == Role::Clause => Precedence::Comma,
+        // `(Integer) -x` is a subtraction.
+        Some(parent) if parent.kind == Kind::Cast && !parent.ty.class.is_arithmetic() => Precedence::Primary,
+        _ => demand(&words_in(site, Span::new(0, site.span.start)), after.map(|&token| site.word(token)), is_java),
+    }
 }
 
 /// How tightly an expression must bind to stand between these words.
-pub fn demand(before: &[&[u8]], after: Option<&[u8]>) -> Precedence {
+pub fn demand(before: &[&[u8]], after: Option<&[u8]>, is_java: bool) -> Precedence {
     let from_the_left = match before {
         [] | [.., b"(" | b"[" | b"{" | b"}" | b";" | b"," | b"?" | b"return" | b"else" | b"do" | b"throw"] => {
             Precedence::Assignment
         }
+        [.., b"->" | b"assert" | b"yield"] if is_java => Precedence::Assignment,
         [.., b":" | b"case"] => Precedence::Conditional,
         [.., b")"] if closes_a_head(before) => Precedence::Assignment,
         [.., last] if assigns(last) => Precedence::Assignment,
@@ -66,6 +78,7 @@ pub fn demand(before: &[&[u8]], after: Option<&[u8]>) -> Precedence {
     let from_the_right = match after {
         None | Some(b")" | b"]" | b"}" | b";" | b"," | b":") => Precedence::Assignment,
         Some(b"?") => Precedence::Or,
+        Some(b"instanceof") if is_java => Precedence::Relation,
         Some(word) if assigns(word) => Precedence::Prefix,
         Some(word) => BinaryOp::spelled(word).map_or(Precedence::Primary, BinaryOp::precedence),
     };

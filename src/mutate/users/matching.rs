@@ -17,7 +17,7 @@ pub fn fillings<'p, 's>(pattern: &Template<'p>, site: Site<'s>) -> Option<Fillin
 
 pub fn is_expression(site: Site) -> bool {
     let is_arguments = site.kind == Kind::List && site.bytes().starts_with(b"(");
-    let declares = site.kind.is_declaration() || site.kind == Kind::Declarations;
+    let declares = site.kind.is_declaration() || matches!(site.kind, Kind::Declarations | Kind::Class | Kind::Pattern);
     site.whole && !site.is_statement() && !declares && !is_arguments
 }
 

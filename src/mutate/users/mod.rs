@@ -9,7 +9,7 @@ pub use template::{Flaw, check};
 use super::change::{Change, Impact, Piece};
 use super::site::Site;
 use super::statement;
-use crate::model::{Operator, UsersOperator};
+use crate::model::{Language, Operator, UsersOperator};
 use crate::syntax::{Kind, Precedence};
 use matching::Fillings;
 use template::{Template, is_hole};
@@ -24,11 +24,12 @@ struct Rule<'a> {
 
 impl<'a> Patterns<'a> {
     /// Of operators that have passed [`check`].
-    pub fn new(operators: &'a [UsersOperator]) -> Patterns<'a> {
+    pub fn new(operators: &'a [UsersOperator], is_java: bool) -> Patterns<'a> {
+        let language = if is_java { Language::Java } else { Language::Cpp };
         let rule = |it: &'a UsersOperator| Rule {
             operator: Operator::Users(it.name),
-            pattern: Template::new(&it.pattern),
-            replacements: it.replacements.iter().map(|text| Template::new(text)).collect(),
+            pattern: Template::new(language, &it.pattern),
+            replacements: it.replacements.iter().map(|text| Template::new(language, text)).collect(),
         };
         Patterns(operators.iter().map(rule).collect())
     }
@@ -63,14 +64,15 @@ impl Rule<'_> {
             statement::propose(site, &mut deletion);
             return deletion.pop().map(|change| Change { operator: self.operator, ..change });
         }
-        let mut pieces = filled(replacement, fillings);
+        let is_java = site.tree.is_java();
+        let mut pieces = filled(replacement, fillings, is_java);
         if !site.is_statement() {
             let own = match replacement.words[..] {
                 [only] if is_hole(only) => binding::of_node(fillings[only]),
-                _ => binding::of_words(&replacement.words, &self.pattern.words),
+                _ => binding::of_words(&replacement.words, &self.pattern.words, is_java),
             };
             pieces = Piece::bracket(pieces, own < binding::demand_on(site));
-        } else if replacement.needs_braces(stands_in_a_block(site)) {
+        } else if replacement.needs_braces(stands_in_a_block(site)) || site.follows_arrow() {
             pieces = [vec![Piece::text("{ ")], pieces, vec![Piece::text(" }")]].concat();
         }
         pieces.push(Piece::Dropped(site.span));
@@ -84,12 +86,12 @@ fn stands_in_a_block(statement: Site) -> bool {
     holder.is_some_and(|it| it.kind == Kind::Block && it.written)
 }
 
-fn filled(replacement: &Template, fillings: &Fillings) -> Vec<Piece> {
+fn filled(replacement: &Template, fillings: &Fillings, is_java: bool) -> Vec<Piece> {
     let (words, mut pieces) = (&replacement.words, Vec::new());
     for (index, &word) in words.iter().enumerate() {
         pieces.extend(replacement.has_space_before(index).then(|| Piece::text(" ")));
         if let Some(&filling) = fillings.get(word) {
-            let demand = binding::demand(&words[..index], words.get(index + 1).copied());
+            let demand = binding::demand(&words[..index], words.get(index + 1).copied(), is_java);
             let is_loose = words.len() > 1 && binding::of_node(filling) < demand;
             pieces.extend(Piece::bracket(vec![Piece::Copied(filling.span)], is_loose));
         } else {

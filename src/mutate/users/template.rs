@@ -1,6 +1,6 @@
 //! A pattern or a replacement as tokens, and what can be wrong with one.
 
-use crate::model::UsersOperator;
+use crate::model::{Language, UsersOperator};
 use crate::syntax::lex::{self, Token, is_word_byte};
 use bstr::ByteSlice;
 
@@ -22,12 +22,15 @@ type Checked = Result<(), (String, &'static str)>;
 /// Matching tries each way of filling the holes, so it needs a bound.
 const MOST_TOKENS: usize = 200;
 
+/// What it looks at is the same in every language.
 pub fn check(operator: &UsersOperator) -> Result<(), Flaw> {
     let flaw = |replacement| move |(problem, help)| Flaw { replacement, problem, help };
-    let pattern = Template::new(&operator.pattern);
+    let pattern = Template::new(Language::Cpp, &operator.pattern);
     pattern.check_as_pattern().map_err(flaw(None))?;
     let mut replacements = operator.replacements.iter().enumerate();
-    replacements.try_for_each(|(index, text)| Template::new(text).check_against(&pattern).map_err(flaw(Some(index))))
+    replacements.try_for_each(|(index, text)| {
+        Template::new(Language::Cpp, text).check_against(&pattern).map_err(flaw(Some(index)))
+    })
 }
 
 pub fn is_hole(word: &[u8]) -> bool {
@@ -56,8 +59,8 @@ fn closer_of(word: &[u8]) -> Option<&'static [u8]> {
 }
 
 impl<'a> Template<'a> {
-    pub fn new(text: &'a str) -> Template<'a> {
-        Template { words: lex::words(text.as_bytes()), tokens: lex::tokens(text.as_bytes()) }
+    pub fn new(language: Language, text: &'a str) -> Template<'a> {
+        Template { words: lex::words_of(language, text.as_bytes()), tokens: lex::tokens_of(language, text.as_bytes()) }
     }
 
     pub fn has_space_before(&self, index: usize) -> bool {
@@ -68,6 +71,7 @@ impl<'a> Template<'a> {
     pub fn is_statement(&self) -> bool {
         match self.words[..] {
             [.., b";"] | [b"{" | b"if" | b"while" | b"for" | b"switch" | b"try", .., b"}"] => true,
+            [b"synchronized", b"(", .., b"}"] => true,
             _ => self.words.ends_with(&[b"}"]) && outermost(&self.words).contains(&&b";"[..]),
         }
     }
@@ -143,7 +147,7 @@ impl<'a> Template<'a> {
                 b"\"" | b"'" => ("is never closed", ""),
                 b"$" => ("needs a name", "a hole is written as `$x`"),
                 b"#" | b"##" => ("belongs to the preprocessor", "directives are never mutated"),
-                b"@" | b"`" | b"\\" => ("is no token of C or C++", "a hole is written as `$x`"),
+                b"@" | b"`" | b"\\" => ("cannot stand in an operator", "a hole is written as `$x`"),
                 _ if word.contains(&b'\n') => ("spans several lines", "a mutant keeps the lines of its file"),
                 _ => continue,
             };

@@ -56,6 +56,7 @@ pub struct Symbol {
     /// Empty for a class that only its own method can name.
     pub qualified: String,
     pub is_own: bool,
+    /// A class or a method with type parameters, a method with `...`, or a variable whose type has a type variable.
     pub is_generic: bool,
     pub bases: Vec<usize>,
     pub members: Vec<usize>,

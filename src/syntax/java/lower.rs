@@ -265,8 +265,9 @@ impl Lowering<'_> {
         let value = own.value.as_ref().or(of_variable.and_then(|it| it.value.as_ref()));
         let must_be_set = |it: &super::exported::Symbol| it.kind == "LOCAL_VARIABLE" || it.is("final");
         let written_type = file.children[raw].iter().map(|&it| &file.nodes[it]).find(|it| it.kind == "TYPE");
+        let tested = written_type.filter(|_| kind == Kind::InstanceOf).and_then(|it| it.symbol);
         let facts = Facts {
-            entity: own.symbol.map(|it| exported.entity(it)).unwrap_or_default(),
+            entity: own.symbol.or(tested).map(|it| exported.entity(it)).unwrap_or_default(),
             name: file.name_in(raw).filter(|_| !matches!(kind, Kind::Call { .. })).unwrap_or_default(),
             is_constant: value.is_some(),
             may_throw: symbol.is_some_and(|it| it.throws)

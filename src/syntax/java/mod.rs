@@ -10,6 +10,7 @@ use crate::error::{Doing, Result};
 use crate::model::Language;
 use bstr::BString;
 use exported::Exported;
+pub use exported::unboxed;
 
 /// `texts` are those of the exported files, in the order in which they are wanted.
 pub fn read_java(json: &[u8], texts: &[(&BString, &[u8])]) -> Result<Vec<SourceFile>> {

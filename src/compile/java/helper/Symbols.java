@@ -13,11 +13,14 @@ import javax.lang.model.element.Element;
 import javax.lang.model.element.ElementKind;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.Modifier;
+import javax.lang.model.element.PackageElement;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.element.VariableElement;
 import javax.lang.model.type.ArrayType;
+import javax.lang.model.type.DeclaredType;
 import javax.lang.model.type.TypeKind;
 import javax.lang.model.type.TypeMirror;
+import javax.lang.model.type.WildcardType;
 import javax.lang.model.util.Elements;
 import javax.lang.model.util.Types;
 
@@ -107,7 +110,7 @@ final class Symbols {
             TypeElement type = (TypeElement) element;
             return json
                 .with("key", elements.getBinaryName(type))
-                .with("qualified", type.getQualifiedName())
+                .with("qualified", isLocal(type) ? "" : type.getQualifiedName())
                 .with("is_own", own.contains(type))
                 .with("is_generic", !type.getTypeParameters().isEmpty())
                 .with("bases", numbersOf(supertypesOf(type)))
@@ -116,6 +119,7 @@ final class Symbols {
         if (element instanceof VariableElement) {
             return json
                 .with("type", numberOf(element.asType()))
+                .with("is_generic", hasVariable(element.asType()))
                 .with("value", valueOf(((VariableElement) element).getConstantValue()));
         }
         ExecutableElement method = (ExecutableElement) element;
@@ -132,6 +136,28 @@ final class Symbols {
             .with("is_generic", method.isVarArgs() || !method.getTypeParameters().isEmpty())
             .with("throws", !method.getThrownTypes().isEmpty())
             .with("overrides", numberOf(overriddenBy(method)));
+    }
+
+    private static boolean isLocal(Element type) {
+        Element outer = type.getEnclosingElement();
+        return type.getSimpleName().length() == 0
+            || (outer instanceof TypeElement ? isLocal(outer) : !(outer instanceof PackageElement));
+    }
+
+    private static boolean hasVariable(TypeMirror type) {
+        switch (type == null ? TypeKind.NONE : type.getKind()) {
+            case ARRAY:
+                return hasVariable(((ArrayType) type).getComponentType());
+            case DECLARED:
+                return ((DeclaredType) type).getTypeArguments().stream().anyMatch(Symbols::hasVariable);
+            case WILDCARD:
+                return hasVariable(((WildcardType) type).getExtendsBound())
+                    || hasVariable(((WildcardType) type).getSuperBound());
+            case TYPEVAR:
+                return true;
+            default:
+                return false;
+        }
     }
 
     private List<Integer> numbersOf(List<? extends Element> some) {

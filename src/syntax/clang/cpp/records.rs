@@ -47,10 +47,12 @@ impl<'a> Records<'a> {
         let is_open = |scope: Cursor| scope.access() == Access::Public && scope.pattern().is_none();
         let record = Record {
             name: cursors::qualified_name(class),
+            package: String::new(),
             end: class.written_at().and_then(|(file, span)| self.project.place(file, span.end.checked_sub(1)?)),
             bases,
             members,
             is_abstract: class.is(Quality::Abstract),
+            is_interface: false,
             is_nameable: !class.name().is_empty()
                 && !cursors::is_in_template(class)
                 && cursors::scopes(class).all(is_open),
