@@ -39,8 +39,9 @@ pub fn require_program(role: &str, name: &str, dir: &Path) -> Result<PathBuf> {
     find_program(name, dir).ok_or_else(|| {
         Error::Setup(match name.contains('/') {
             true => format!("the {role} `{name}` is missing or not executable"),
-            false if name == "cbmc" => format!(
-                "the {role} `cbmc` is not on PATH; install CBMC 6 with `{}`, or with `scripts/setup --cbmc` in mutmake's sources",
+            false if name == "cbmc" || name == "jbmc" => format!(
+                "the {role} `{name}` is not on PATH; install {} 6 with `{}`, or with `scripts/setup --cbmc` in mutmake's sources",
+                name.to_uppercase(),
                 install_command(name)
             ),
             false => format!("the {role} `{name}` is not on PATH; install it with `{}`", install_command(name)),
@@ -77,16 +78,20 @@ pub fn libclang() -> Result<Arc<SharedLibrary>> {
 /// The command that installs a tool with this machine's package manager.
 pub fn install_command(tool: &str) -> String {
     let managers = [
-        ("apt-get", "sudo apt-get install", "build-essential", "libclang-dev"),
-        ("dnf", "sudo dnf install", "gcc", "clang-devel"),
-        ("pacman", "sudo pacman -S", "gcc", "clang"),
+        ("apt-get", "sudo apt-get install", "build-essential", "libclang-dev", "default-jdk-headless"),
+        ("dnf", "sudo dnf install", "gcc", "clang-devel", "java-devel"),
+        ("pacman", "sudo pacman -S", "gcc", "clang", "jdk-openjdk"),
     ];
     let present = managers.iter().find(|(manager, ..)| Path::new("/usr/bin").join(manager).exists());
-    let (_, install, gcc, libclang) = present.unwrap_or(&managers[0]);
+    let (_, install, gcc, libclang, jdk) = present.unwrap_or(&managers[0]);
     let package = match tool {
         "cc" | "gcc" | "c++" | "g++" => gcc,
         "ctest" => "cmake",
         "libclang" => libclang,
+        "javac" | "java" | "jar" => jdk,
+        "mvn" => "maven",
+        // Only Debian gives it a package of its own.
+        "jbmc" if !install.contains("apt") => "cbmc",
         "frama-c" if install.contains("apt") => "frama-c-base why3 cvc4",
         other => other,
     };

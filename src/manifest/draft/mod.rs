@@ -3,6 +3,7 @@
 mod cmake;
 mod files;
 mod framework;
+mod java;
 mod make;
 mod plain;
 mod project;
@@ -18,6 +19,8 @@ use std::path::Path;
 /// Keys in order, with their values.
 type Table = Vec<(&'static str, toml::Value)>;
 
+const LINE_WIDTH: usize = 120;
+
 #[derive(Default)]
 struct Draft {
     name: String,
@@ -29,6 +32,7 @@ struct Draft {
     suites: Vec<Table>,
     /// What the user should know, for a comment.
     remark: Option<String>,
+    is_java: bool,
 }
 
 /// The manifest's text, and whether any tests were found.
@@ -49,10 +53,14 @@ pub fn draft(folder: &Path) -> Result<(String, bool)> {
 
 /// The project's own build is used where it is known how to run the tests that it makes.
 fn ordinary(folder: &Path, name: String) -> Result<Draft> {
+    if let Some(draft) = java::built_draft(folder) {
+        return Ok(Draft { name, ..draft });
+    }
     let project = Project::read(folder);
     if project.code().next().is_none() {
-        let problem = "there are no C sources here, nor any of C++; run `mutmake init` in the project's folder";
-        return Err(Error::Input(problem.to_owned()));
+        let problem = "there are no C sources here, nor any of C++ or Java; run `mutmake init` in the project's folder";
+        let draft = java::plain_draft(&project).ok_or_else(|| Error::Input(problem.to_owned()))?;
+        return Ok(Draft { name, ..draft });
     }
     let own = cmake::draft(&project).or_else(|| make::draft(&project));
     let draft = own.unwrap_or_else(|| plain::draft(&project, &name));
@@ -81,7 +89,7 @@ impl Draft {
         subject.extend(self.dir.as_deref().map(|dir| ("dir", dir.into())));
         let lists = self.lists.iter().filter(|(_, list)| !list.is_empty());
         subject.extend(lists.map(|(key, list)| (*key, list.clone().into())));
-        let lines = |table: &Table| table.iter().map(|(key, value)| format!("{key} = {value}\n")).collect::<String>();
+        let lines = |table: &Table| table.iter().map(|(key, value)| assignment(key, value)).collect::<String>();
         let mut text = format!("\n[[subject]]\n{}", lines(&subject));
         let commands = Vec::from_iter(self.build.iter().map(|words| toml::Value::from(words.clone()).to_string()));
         match &commands[..] {
@@ -91,6 +99,16 @@ impl Draft {
         }
         text.extend(self.remark.iter().map(|remark| format!("# {}\n", printable(remark).replace('\n', " "))));
         text.extend(self.suites.iter().map(|suite| format!("\n[[subject.tests]]\n{}", lines(suite))));
-        text + if self.suites.is_empty() { include_str!("no-tests.toml") } else { "" }
+        let examples = if self.is_java { include_str!("java/no-tests.toml") } else { include_str!("no-tests.toml") };
+        text + if self.suites.is_empty() { examples } else { "" }
+    }
+}
+
+/// A long list gets a line for each item.
+fn assignment(key: &str, value: &toml::Value) -> String {
+    let line = format!("{key} = {value}\n");
+    match value.as_array().filter(|_| line.len() > LINE_WIDTH) {
+        Some(items) => format!("{key} = [\n{}]\n", String::from_iter(items.iter().map(|it| format!("    {it},\n")))),
+        None => line,
     }
 }

@@ -50,6 +50,10 @@ pub fn is_test_path(path: &str) -> bool {
     TEST_PATH.is_match(path)
 }
 
+pub fn is_set_aside(folder_name: &str) -> bool {
+    ASIDE.is_match(folder_name)
+}
+
 impl<'a> Project<'a> {
     pub fn read(folder: &'a Path) -> Project<'a> {
         let build_folders = RefCell::new(Vec::new());
@@ -63,7 +67,7 @@ impl<'a> Project<'a> {
                 build_folders.borrow_mut().extend(path.map(str::to_owned));
                 return false;
             }
-            !ASIDE.is_match(&name) && !has(".git")
+            !is_set_aside(&name) && !has(".git")
         };
         let paths = entries(folder, DEPTH, enter);
         let is_source = |path: &&String| Language::of(path.as_bytes()).is_some() || is_header(path.as_bytes());
