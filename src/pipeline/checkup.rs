@@ -1,5 +1,7 @@
 //! Checks that this machine has what a study needs.
 
+use super::class_path::find_jdk;
+use crate::compile::java::Jdk;
 use crate::error::{Doing, Result};
 use crate::manifest::Experiment;
 use crate::paths::bytes_of;
@@ -43,16 +45,18 @@ pub fn check_machine(experiment: Option<&Experiment>) -> Vec<Check> {
     let here = Path::new(".");
     if experiment.is_none() {
         add("compiler", Health::Missing, located(toolchain::require_program("compiler", "cc", here)));
-        for checker in ["cbmc", "frama-c", "spin"] {
+        let jdk = toolchain::require_program("compiler", "javac", here).and_then(|javac| Jdk::home_of(&javac));
+        add("JDK (optional, for Java)", Health::Limited, located(jdk));
+        for checker in ["cbmc", "jbmc", "frama-c", "spin"] {
             add("checker (optional)", Health::Limited, located(toolchain::require_program("checker", checker, here)));
         }
     }
     for subject in experiment.iter().flat_map(|experiment| &experiment.subjects) {
-        add(
-            "compiler",
-            Health::Missing,
-            located(toolchain::require_program("compiler", &subject.compiler, &subject.dir)),
-        );
+        let compiler = toolchain::require_program("compiler", &subject.compiler, &subject.dir);
+        add("compiler", Health::Missing, located(compiler.clone()));
+        if let (Some(java), Ok(javac)) = (&subject.java, compiler) {
+            add("JDK and class path", Health::Missing, located(find_jdk(subject, java, &javac).map(|jdk| jdk.home)));
+        }
         super::own_build::tools(subject)
             .filter_map(Result::transpose)
             .for_each(|tool| add("build tool", Health::Missing, located(tool)));
@@ -60,12 +64,14 @@ pub fn check_machine(experiment: Option<&Experiment>) -> Vec<Check> {
         super::bench::checkers(subject, &subject.properties)
             .for_each(|tool| add("checker", Health::Missing, located(tool)));
     }
-    add("libclang", Health::Missing, located(toolchain::libclang().map(|library| library.path().to_owned())));
-    add(
-        "valgrind (optional, for `audit`)",
-        Health::Limited,
-        located(toolchain::require_program("tool", "valgrind", here)),
-    );
+    if experiment.is_none_or(|it| it.subjects.iter().any(|subject| subject.java.is_none())) {
+        add("libclang", Health::Missing, located(toolchain::libclang().map(|library| library.path().to_owned())));
+        add(
+            "valgrind (optional, for `audit`)",
+            Health::Limited,
+            located(toolchain::require_program("tool", "valgrind", here)),
+        );
+    }
     match means().map(|means| means.gaps()) {
         Ok(gaps) if gaps.is_empty() => {
             add("containment", Health::Ok, Ok("namespaces, Landlock and seccomp, with tracing".to_owned()))

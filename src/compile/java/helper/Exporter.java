@@ -49,6 +49,7 @@ final class Exporter {
                         || "YIELD".equals(tree.getKind().name()) ? super.scan(tree, parent) : null;
                 }
                 Element element = trees.getElement(path);
+                Object value = tree instanceof LiteralTree ? ((LiteralTree) tree).getValue() : null;
                 String kind = kindOf(tree, element);
                 if (tree instanceof ClassTree) {
                     symbols.addOwn((TypeElement) element);
@@ -60,7 +61,7 @@ final class Exporter {
                     .with("end", source.offset(end))
                     .with("type", symbols.numberOf(trees.getTypeMirror(path)))
                     .with("symbol", symbols.numberOf(element))
-                    .with("value", tree instanceof LiteralTree ? Symbols.valueOf(((LiteralTree) tree).getValue()) : null));
+                    .with("value", Symbols.valueOf(value)));
                 return OPAQUE.matcher(kind).matches() ? null : super.scan(tree, nodes.size() - 1);
             }
         }.scan(new TreePath(unit), null);
@@ -80,6 +81,7 @@ final class Exporter {
         boolean isName = tree.getKind() == Tree.Kind.IDENTIFIER || tree.getKind() == Tree.Kind.MEMBER_SELECT;
         boolean namesAType = element instanceof TypeElement || element instanceof PackageElement
             || element instanceof TypeParameterElement;
-        return isName && namesAType || OF_A_TYPE.matcher(tree.getKind().name()).matches() ? "TYPE" : tree.getKind().name();
+        String own = tree.getKind().name();
+        return isName && namesAType || OF_A_TYPE.matcher(own).matches() ? "TYPE" : own;
     }
 }

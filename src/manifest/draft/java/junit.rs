@@ -7,18 +7,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 const SYSTEM_JARS: &str = "/usr/share/java";
-const JUNIT_4: &[&str] = &["junit4", "hamcrest-core"];
-const JUNIT_5: &[&str] = &[
-    "junit-jupiter-api",
-    "junit-jupiter-engine",
-    "junit-jupiter-params",
-    "junit-platform-commons",
-    "junit-platform-engine",
-    "junit-platform-launcher",
-    "apiguardian-api",
-    "opentest4j",
-    "univocity-parsers",
-];
+/// The manifests of these jars name the others that they need.
+const JUNIT_4: &[&str] = &["junit4"];
+const JUNIT_5: &[&str] =
+    &["junit-jupiter-api", "junit-jupiter-params", "junit-jupiter-engine", "junit-platform-launcher"];
 const OF_THE_JDK: [&str; 7] = ["java", "javax", "jdk", "sun", "com.sun", "org.w3c", "org.xml"];
 
 static IMPORT: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)(?:^|;)\s*import\s+(?:static\s+)?([\w.]+)"));
