@@ -66,7 +66,8 @@ final class Shelf {
         }
         String place = found.toString();
         boolean isInJar = place.startsWith("jar:");
-        URL root = isInJar ? new File(place.substring("jar:file:".length(), place.indexOf("!/"))).toURI().toURL() : found;
+        URL root = isInJar
+            ? new File(place.substring("jar:file:".length(), place.indexOf("!/"))).toURI().toURL() : found;
         Item item = new Item(found.openStream(), root);
         // A file in a folder is opened by every run, or its trace would lack it.
         if (isInJar) {
