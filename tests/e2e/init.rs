@@ -82,7 +82,7 @@ fn drafted(files: &[(&str, &str)]) -> (Project, toml::Table) {
     files.iter().for_each(|(name, text)| project.write(name, text));
     project.mutmake(&["init"]).exits(0);
     let manifest = project.read("mutmake.toml");
-    assert!(manifest.lines().count() < 25, "{manifest}");
+    assert!(manifest.lines().filter(|it| !it.starts_with('#')).count() < 25, "{manifest}");
     let subject = manifest.parse::<toml::Table>().unwrap()["subject"][0].as_table().unwrap().clone();
     (project, subject)
 }
@@ -195,4 +195,148 @@ fn without_a_build_system_a_copied_framework_is_built_with_the_tests() {
         cflags = ["-Itest/Unity/extras", "-Itest/Unity/src"]
     };
     assert_eq!(subject["tests"], vec![expected].into());
+}
+
+const JAVA_SIGN: &str =
+    "package com.example;\npublic class Sign { public static boolean isPositive(int n) { return n > 0; } }";
+const JUNIT_4_TEST: &str = "package com.example;\nimport org.junit.Test;\npublic class SignTest {
+    @Test public void zero() {
+        org.junit.Assert.assertFalse(Sign.isPositive(0));
+        org.junit.Assert.assertNotNull(getClass().getResource(\"/zero.txt\"));
+    }\n}";
+const JUNIT_5_TEST: &str = "package com.example;\nimport org.junit.jupiter.api.*;
+class SignTest { @Test void zero() { Assertions.assertFalse(Sign.isPositive(0)); } }";
+
+fn pom(content: &str, dependencies: &[[&str; 2]]) -> String {
+    let element = |[group, artifact]: &[&str; 2]| {
+        format!("<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId></dependency>")
+    };
+    let dependencies = String::from_iter(dependencies.iter().map(element));
+    format!(
+        "<project xmlns='http://maven.apache.org/POM/4.0.0'>{content}<dependencies>{dependencies}</dependencies></project>"
+    )
+}
+
+#[test]
+fn a_maven_project_that_needs_only_junit_runs_without_maven_or_libclang() {
+    let properties = "<properties><level>1.8</level><maven.compiler.source>${level}</maven.compiler.source>
+        <project.build.sourceEncoding>ISO-8859-1</project.build.sourceEncoding></properties>";
+    let (mut project, subject) = drafted(&[
+        ("pom.xml", &pom(properties, &[["junit", "junit"]])),
+        ("src/main/java/module-info.java", "module sign {}"),
+        ("src/main/java/com/example/Sign.java", JAVA_SIGN),
+        ("src/main/c/native.c", SIGN),
+        ("src/test/java/com/example/SignTest.java", JUNIT_4_TEST),
+        ("src/test/resources/zero.txt", "0"),
+    ]);
+    let expected = toml::toml! {
+        name = "project"
+        sources = ["src/main/java/**/*.java", "!src/main/java/module-info.java"]
+        cflags = ["-source", "8", "-encoding", "ISO-8859-1"]
+        classpath = ["src/test/resources", "/usr/share/java/junit4.jar"]
+        inputs = ["**", "!target"]
+        tests = [{ name = "junit", framework = "junit", sources = ["src/test/java/**/*.java"] }]
+    };
+    assert_eq!(subject, expected);
+    project.env.push(("LIBCLANG_PATH", project.dir.display().to_string()));
+    project.mutmake(&["doctor"]).exits(0).says(&["ok      JDK"]);
+    run_quickly(&project);
+    assert_eq!(project.mutant("n > 0", "n >= 0")["status"], "killed");
+    project.replace("mutmake.toml", "junit4.jar", "junit3.9.jar");
+    project.mutmake(&["doctor"]).exits(3).says(&["MISSING JDK and class path", "junit3.9.jar"]);
+}
+
+#[test]
+fn mavens_modules_make_one_subject_with_a_suite_for_each() {
+    let root = "<modules><module>core</module><module>app</module><module>.</module><module>..</module></modules>
+        <build><plugins><plugin><artifactId>maven-compiler-plugin</artifactId>
+        <configuration><release>11</release><source>11</source></configuration></plugin></plugins></build>";
+    let app = "<build><sourceDirectory>${project.basedir}/code</sourceDirectory></build>";
+    let (_, subject) = drafted(&[
+        ("pom.xml", &pom(root, &[["junit", "junit"]])),
+        ("core/pom.xml", &pom("<artifactId>core</artifactId>", &[])),
+        ("core/src/main/java/com/example/Sign.java", JAVA_SIGN),
+        ("core/src/test/java/com/example/SignTest.java", JUNIT_4_TEST),
+        ("app/pom.xml", &pom(app, &[["com.example", "core"]])),
+        ("app/code/App.java", "import com.example.Sign;\nclass App {}"),
+    ]);
+    let expected = toml::toml! {
+        name = "project"
+        sources = ["core/src/main/java/**/*.java", "app/code/**/*.java"]
+        cflags = ["--release", "11"]
+        classpath = ["/usr/share/java/junit4.jar"]
+        inputs = ["**", "!target", "!core/target", "!app/target"]
+        tests = [{ name = "core", framework = "junit", sources = ["core/src/test/java/**/*.java"], cwd = "core" }]
+    };
+    assert_eq!(subject, expected);
+}
+
+#[test]
+fn other_libraries_are_asked_of_the_build_tool() {
+    let guava = "dependencies {\n  implementation 'com.google.guava:guava:33.0-jre'\n}";
+    for (file, text, command) in [
+        ("pom.xml", &*pom("", &[["org.postgresql", "postgresql"]]), " mvn "),
+        ("pom.xml", "<project>", " mvn "),
+        ("build.gradle", guava, " gradle "),
+        ("build.gradle.kts", "dependencies { runtimeOnly(libs.postgresql) }", " gradle "),
+    ] {
+        let (project, subject) = drafted(&[(file, text), ("src/main/java/com/example/Sign.java", JAVA_SIGN)]);
+        assert!(subject["classpath_command"][2].as_str().unwrap().contains(command), "{subject}");
+        assert!(project.read("mutmake.toml").contains("# framework = \"junit\""), "it shows how to add tests");
+    }
+}
+
+#[test]
+fn a_gradle_project_with_junit_5() {
+    let script = "java { sourceCompatibility = JavaVersion.VERSION_1_8 }\ncompileJava.options.encoding = 'UTF-8'
+dependencies {\n  // implementation 'com.google.guava:guava:33.0-jre'
+  testImplementation platform('org.junit:junit-bom:5.9.1')\n  testImplementation libs.junit.jupiter\n}";
+    let (project, subject) = drafted(&[
+        ("settings.gradle", "include 'lib'"),
+        ("lib/build.gradle", script),
+        ("lib/src/main/java/com/example/Sign.java", JAVA_SIGN),
+        ("lib/src/test/java/com/example/SignTest.java", JUNIT_5_TEST),
+        ("buildSrc/src/main/java/Plugin.java", "import org.gradle.api.Project;"),
+    ]);
+    assert_eq!(subject["cflags"], vec!["-source", "8", "-encoding", "UTF-8"].into());
+    assert_eq!(subject["sources"], vec!["lib/src/main/java/**/*.java"].into());
+    assert!(!subject.contains_key("classpath_command"));
+    run_quickly(&project);
+    assert_eq!(project.mutant("n > 0", "n >= 0")["status"], "killed");
+}
+
+#[test]
+fn a_plain_folder_of_java() {
+    let main = |class: &str| format!("class {class} {{ public static void main(String[] arguments) {{}} }}");
+    let (_, subject) = drafted(&[
+        ("src/com/example/Sign.java", JAVA_SIGN),
+        ("src/com/example/SignTest.java", JUNIT_4_TEST),
+        ("src/com/example/text/TestResult.java", "package com.example.text;\nclass TestResult {}"),
+        ("examples/Use.java", &main("Use")),
+        ("lib/junit-4.13.jar", ""),
+    ]);
+    let expected = toml::toml! {
+        name = "project"
+        sources = ["src/com/example/Sign.java", "src/com/example/text/**/*.java"]
+        classpath = ["lib/*.jar"]
+        tests = [{ name = "junit", framework = "junit", sources = ["src/com/example/SignTest.java"] }]
+    };
+    assert_eq!(subject, expected);
+
+    let (_, subject) = drafted(&[
+        ("Convert.java", &main("Convert")),
+        ("Main.java", &main("Main")),
+        ("tests/Check.java", &main("Check")),
+        ("universe", "1\n"),
+    ]);
+    let expected = toml::toml! {
+        name = "project"
+        sources = ["*.java"]
+        support = ["tests/**/*.java"]
+        tests = [
+            { name = "pool", universe = "universe", main = "Main" },
+            { name = "Check", command = ["{program}"], main = "Check" },
+        ]
+    };
+    assert_eq!(subject, expected);
 }

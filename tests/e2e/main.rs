@@ -16,6 +16,7 @@ mod frameworks;
 mod hidden_effects;
 mod infection;
 mod init;
+mod java_class_operators;
 mod operators;
 mod oracle;
 mod own_build;

@@ -3,7 +3,7 @@
 use crate::oracle::check_every_cell;
 use crate::project::{Project, program};
 
-fn define(project: &Project, name: &str, pattern: &str, replacements: &[&str]) {
+pub fn define(project: &Project, name: &str, pattern: &str, replacements: &[&str]) {
     let [pattern, replacements] = [toml::Value::from(pattern), replacements.to_vec().into()];
     let table = format!("[[operator]]\nname = {name:?}\npattern = {pattern}\nreplacements = {replacements}\n");
     project.append("mutmake.toml", &table);
