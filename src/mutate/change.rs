@@ -150,7 +150,7 @@ impl Joiner {
     }
 
     fn part_from(&mut self, next: &[u8]) {
-        if lex::would_merge(&self.touching, next) {
+        if lex::would_merge(self.language, &self.touching, next) {
             self.text.push(b' ');
         }
     }

@@ -80,9 +80,10 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Whether two tokens would be read as something else if nothing stood between them.
-pub fn would_merge(left: &[u8], right: &[u8]) -> bool {
+pub fn would_merge(language: Language, left: &[u8], right: &[u8]) -> bool {
     let joined = [left, right].concat();
-    !left.is_empty() && !right.is_empty() && (gap_length(&joined).is_some() || cpp_token_length(&joined) != left.len())
+    let length = if language == Language::Java { java_token_length } else { cpp_token_length };
+    !left.is_empty() && !right.is_empty() && (gap_length(&joined).is_some() || length(&joined) != left.len())
 }
 
 /// A file's name in a line marker, where odd bytes are escaped as in C.
@@ -262,7 +263,7 @@ mod tests {
             ("-", "+", false),
             ("(", "-", false),
         ] {
-            assert_eq!(would_merge(left.as_bytes(), right.as_bytes()), merges, "{left}{right}");
+            assert_eq!(would_merge(Language::Cpp, left.as_bytes(), right.as_bytes()), merges, "{left}{right}");
         }
     }
 }

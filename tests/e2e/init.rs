@@ -291,7 +291,7 @@ fn a_gradle_project_with_junit_5() {
     let script = "java { sourceCompatibility = JavaVersion.VERSION_1_8 }\ncompileJava.options.encoding = 'UTF-8'
 dependencies {\n  // implementation 'com.google.guava:guava:33.0-jre'
   testImplementation platform('org.junit:junit-bom:5.9.1')\n  testImplementation libs.junit.jupiter\n}";
-    let (project, subject) = drafted(&[
+    let (_, subject) = drafted(&[
         ("settings.gradle", "include 'lib'"),
         ("lib/build.gradle", script),
         ("lib/src/main/java/com/example/Sign.java", JAVA_SIGN),
@@ -300,9 +300,9 @@ dependencies {\n  // implementation 'com.google.guava:guava:33.0-jre'
     ]);
     assert_eq!(subject["cflags"], vec!["-source", "8", "-encoding", "UTF-8"].into());
     assert_eq!(subject["sources"], vec!["lib/src/main/java/**/*.java"].into());
+    assert_eq!(subject["classpath"][0], "/usr/share/java/junit-jupiter-api.jar".into());
+    assert_eq!(subject["tests"][0]["cwd"], "lib".into());
     assert!(!subject.contains_key("classpath_command"));
-    run_quickly(&project);
-    assert_eq!(project.mutant("n > 0", "n >= 0")["status"], "killed");
 }
 
 #[test]

@@ -11,7 +11,7 @@ const SCRIPTS: [&str; 4] = ["build.gradle", "build.gradle.kts", "settings.gradle
 const MODULE_DEPTH: usize = 3;
 
 /// Adds a task to every module, which prints its jars. Those of the project's own modules are left out.
-const INIT_SCRIPT: &str = "allprojects { p -> p.plugins.withId('java') { p.tasks.register('jars') { doLast { \
+const INIT_SCRIPT: &str = "allprojects { p -> p.plugins.withId('java') { p.tasks.register('printJars') { doLast { \
     ['compileClasspath', 'testCompileClasspath', 'testRuntimeClasspath'].each { p.configurations[it].incoming\
     .artifactView { componentFilter { !(it instanceof ProjectComponentIdentifier) } }.files.each { print it.path + ':' } \
     } } } } }";
@@ -38,7 +38,7 @@ pub fn read_build(folder: &Path) -> Option<Build> {
     let is_library = |group: &str| group != "project" && !junit::is_part(group.trim_start_matches("libs."));
     let tool = if folder.join("gradlew").is_file() { "./gradlew" } else { "gradle" };
     let command = format!(
-        "f=$(mktemp --suffix=.gradle) && trap 'rm $f' EXIT && echo \"$0\" >$f && {tool} -q --no-configuration-cache -I $f jars"
+        "f=$(mktemp --suffix=.gradle) && trap 'rm $f' EXIT && echo \"$0\" >$f && {tool} -q --no-configuration-cache -I $f printJars"
     );
     Some(Build {
         modules,
