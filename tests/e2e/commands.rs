@@ -24,7 +24,7 @@ fn the_checked_in_schema_is_current_and_agrees_with_the_reader() {
     for example in fs::read_dir(repository().join("examples")).unwrap() {
         let manifest = fs::read_to_string(example.unwrap().path().join("mutmake.toml")).unwrap();
         assert!(schema.is_valid(&toml::from_str::<Value>(&manifest).unwrap()));
-        assert!(!schema.is_valid(&toml::from_str::<Value>(&manifest.replace("universe =", "univers =")).unwrap()));
+        assert!(!schema.is_valid(&toml::from_str::<Value>(&manifest.replace("sources =", "source =")).unwrap()));
     }
 }
 

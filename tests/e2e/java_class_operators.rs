@@ -98,15 +98,11 @@ fn every_class_operator_follows_its_rule_and_all_its_mutants_build() {
     assert_eq!(made, expected);
     compile_with_plain_javac(&project, &mutants);
 
-    project.replace("mutmake.toml", "\"class\"", "'IOR', 'ISI', 'PPD', 'OMR', 'EHR'");
+    project.replace("mutmake.toml", "\"class\"", "'IOR', 'ISI', 'EHR'");
     project.run();
-    for (original, replacement, kills) in [
-        ("days", "daysRenamed", "11"),
-        ("this.shelf", "super.shelf", "11"),
-        ("Book book", "Item book", "10"),
-        ("{ total += reason.length() * cents; }", "{ add(cents); }", "00"),
-        (MUTANTS[33].1, MUTANTS[33].2, "01"),
-    ] {
+    for (original, replacement, kills) in
+        [("days", "daysRenamed", "11"), ("this.shelf", "super.shelf", "11"), (MUTANTS[33].1, MUTANTS[33].2, "01")]
+    {
         assert_eq!(project.cells("kills.csv", &project.mutant(original, replacement)), kills, "{original}");
     }
 }

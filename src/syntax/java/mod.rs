@@ -17,7 +17,7 @@ pub fn read_java(json: &[u8], texts: &[(&BString, &[u8])]) -> Result<Vec<SourceF
     let exported: Exported = serde_json::from_slice(json).doing(|| "read what javac has found")?;
     let mut files = Vec::new();
     for &(path, text) in texts {
-        let nodes = exported.files.iter().find(|file| file.path == path.to_string()).map_or(&[][..], |it| &it.nodes);
+        let nodes = exported.files.iter().find(|file| *path == file.path).map_or(&[][..], |it| &it.nodes);
         let tokens = Vec::from_iter(lex::tokens_of(Language::Java, text).iter().map(|token| token.span));
         let declarations = lower::declarations(&exported, nodes, text, &tokens);
         files.push(SourceFile { path: path.clone(), text: text.into(), declarations, ..SourceFile::default() });
