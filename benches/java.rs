@@ -33,10 +33,23 @@ fn main() {
         (whole.seconds, whole.cpu_seconds)
     } else {
         let [few, more] = SAMPLES.map(|size| project.fresh().run(&["--reference", "--sample", size]));
-        [&few, &more].into_iter().zip(SAMPLES).for_each(|(run, size)| row(&format!("`--reference --sample {size}`"), run));
+        [&few, &more]
+            .into_iter()
+            .zip(SAMPLES)
+            .for_each(|(run, size)| row(&format!("`--reference --sample {size}`"), run));
         let further = (cold.cells - few.cells) as f64 / (more.cells - few.cells) as f64;
-        (few.seconds + further * (more.seconds - few.seconds), few.cpu_seconds + further * (more.cpu_seconds - few.cpu_seconds))
+        (
+            few.seconds + further * (more.seconds - few.seconds),
+            few.cpu_seconds + further * (more.cpu_seconds - few.cpu_seconds),
+        )
     };
-    row(if is_whole { "`--reference`" } else { "`--reference`, extrapolated" }, &Measured { seconds, cpu_seconds, ..cold });
-    println!("\nThe default path is {:.0} times faster, and {:.0} times in CPU time.", seconds / cold.seconds, cpu_seconds / cold.cpu_seconds);
+    row(
+        if is_whole { "`--reference`" } else { "`--reference`, extrapolated" },
+        &Measured { seconds, cpu_seconds, ..cold },
+    );
+    println!(
+        "\nThe default path is {:.0} times faster, and {:.0} times in CPU time.",
+        seconds / cold.seconds,
+        cpu_seconds / cold.cpu_seconds
+    );
 }

@@ -17,6 +17,7 @@ mod hidden_effects;
 mod infection;
 mod init;
 mod java;
+mod java_class_operators;
 mod operators;
 mod oracle;
 mod own_build;

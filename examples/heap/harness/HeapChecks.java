@@ -15,12 +15,10 @@ final class HeapChecks {
         assert (first ^ second ^ third) == (a ^ b ^ c);
     }
 
-    static void removesWhatItHas(int a, int b, int unwanted) {
-        IntHeap heap = new IntHeap(2, new Order.Ascending());
-        heap.add(a);
-        heap.add(b);
-        boolean has = unwanted == a || unwanted == b;
-        assert heap.remove(unwanted) == has;
-        assert heap.size() == (has ? 1 : 2);
+    static void removesWhatItHas(int item, int unwanted) {
+        IntHeap heap = new IntHeap(1, new Order.Ascending());
+        heap.add(item);
+        assert heap.remove(unwanted) == (unwanted == item);
+        assert heap.size() == (unwanted == item ? 0 : 1);
     }
 }

@@ -26,6 +26,9 @@ macro_rules! sources {
 
 type Sources = &'static [(&'static str, &'static str)];
 
+/// One for each layer, or what javac says.
+type Jars = Result<Vec<Digest>, String>;
+
 const RUNTIME: Sources =
     sources!("Cases", "Cell", "Frames", "FreshLoader", "Globals", "Hooks", "Noise", "Run", "Shelf", "Warm", "Watchdog");
 const JUNIT_4: Sources = sources!("Junit4");
@@ -40,7 +43,7 @@ const UNVERIFIED: [&str; 3] =
 pub(super) struct Packing {
     runtime: OnceLock<Result<Vec<Class>>>,
     /// The original's jars: plain, counted and probed.
-    bases: [OnceLock<Result<Result<Vec<Digest>, String>>>; 3],
+    bases: [OnceLock<Result<Jars>>; 3],
 }
 
 /// What is woven into class files.
@@ -186,7 +189,7 @@ impl Project<'_> {
         !is_the_jdks && (access.path.ends_with(b".jar") || is_in_a_folder)
     }
 
-    fn bases(&self, name: &str, weave: Weave) -> Result<Result<Vec<Digest>, String>> {
+    fn bases(&self, name: &str, weave: Weave) -> Result<Jars> {
         let mut jars = Vec::new();
         for layer in 0..self.layers.len() {
             match self.original(name, layer)?.0.as_ref().map_err(Clone::clone).and_then(|it| self.woven(it, weave)) {

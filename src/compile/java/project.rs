@@ -152,7 +152,8 @@ impl<'a> Project<'a> {
         let (Some(file), Ok(own)) = (file, &self.original(Project::TASK, 0)?.0) else { return Ok(None) };
         let (text, mut request) = (file.excerpt(around, edits), self.whole(0));
         request.flags.push("-g:none".to_owned());
-        request.offered = own.iter().filter(|class| class.source != path.to_string()).collect();
+        let source = path.to_string();
+        request.offered = own.iter().filter(|class| class.source != source).collect();
         (request.sources, request.interface) = (vec![(path, &text[..])], self.interface(&[]));
         // Without line numbers, only the tokens matter.
         let words = crate::syntax::lex::words_of(crate::model::Language::Java, &text).join(&b'\n');
