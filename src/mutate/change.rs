@@ -59,11 +59,14 @@ pub struct Change {
     /// Whether it may differ before promotion, which C++ can tell.
     pub alters_type: bool,
     pub impact: Impact,
+    /// The part of the node that the results show, if not all of it.
+    pub shown: Option<Span>,
 }
 
 impl Change {
     pub fn new(operator: Operator, precedence: Precedence, pieces: Vec<Piece>) -> Change {
-        Change { operator, pieces, precedence, value: None, retypes: false, alters_type: false, impact: Impact::Value }
+        let (impact, shown) = (Impact::Value, None);
+        Change { operator, pieces, precedence, value: None, retypes: false, alters_type: false, impact, shown }
     }
 
     /// All of the node gives way to `text`.

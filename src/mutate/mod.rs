@@ -4,6 +4,7 @@ mod admissible;
 mod binary;
 mod change;
 mod class;
+mod concurrency;
 mod constant;
 mod cpp;
 mod identity;
@@ -73,21 +74,23 @@ pub fn catalogue(files: &[SourceFile], users_operators: &[UsersOperator]) -> Cat
     let flows = Vec::from_iter(files.iter().map(|file| Vec::from_iter(file.declarations.iter().map(Flow::of))));
     let program = Program::new(files, &flows);
     let patterns = users::Patterns::new(users_operators, program.is_java);
+    let threads = concurrency::Survey::of(&program, &flows);
     let mut cataloguer = Cataloguer::new(files);
     for (file_index, file) in files.iter().enumerate() {
         for (tree_index, (tree, flow)) in file.declarations.iter().zip(&flows[file_index]).enumerate() {
             let sites = tree.ids().map(|id| Site { text: &file.text, tree, flow, id }).filter(|site| site.whole);
             let of_site = |site| changes(site, file_index, &program, &patterns).into_iter().map(move |it| (site, it));
             let mut proposed: Vec<(Site, Change)> = sites.flat_map(of_site).collect();
+            proposed.extend(concurrency::changes(&threads, (file_index, tree_index)));
             proposed.retain(|(site, change)| admissible::is_admissible(*site, change, &file.declarations));
-            proposed.sort_by_key(|(site, _)| site.span.start);
+            proposed.sort_by_key(|(site, change)| change.shown.unwrap_or(site.span).start);
             for (site, change) in proposed {
                 cataloguer.add_change((file_index, tree_index), site, &change);
             }
         }
     }
     // These come last, so that no slot of the schemata depends on how classes are used elsewhere.
-    for revision in class::revisions(&program) {
+    for revision in class::revisions(&program).into_iter().chain(concurrency::revisions(&threads)) {
         cataloguer.add_revision(revision);
     }
     cataloguer.catalogue
@@ -163,7 +166,7 @@ impl<'a> Cataloguer<'a> {
             is_doubtful,
             is_refused,
         };
-        self.add(change.operator, site.span, row)
+        self.add(change.operator, change.shown.unwrap_or(site.span), row)
     }
 
     fn add_revision(&mut self, revision: Revision) -> Option<()> {

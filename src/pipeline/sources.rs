@@ -71,7 +71,7 @@ impl<'a> Sources<'a> {
         let marked = marked.filter(|path| !mutated.contains(path)).collect();
         let with_file = |recipe: Recipe, file: &SourceFile| recipe.with(file.path.to_string(), file);
         let recipe =
-            files.iter().fold(Recipe::new("mutate", 5).with("`[[operator]]`", &subject.users_operators), with_file);
+            files.iter().fold(Recipe::new("mutate", 6).with("`[[operator]]`", &subject.users_operators), with_file);
         let mut catalogue = bench.make.task(Name::Survey(stages::MUTATE), recipe, || {
             Ok(mutate::catalogue(&files, &subject.users_operators).into())
         })?;

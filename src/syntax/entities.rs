@@ -13,7 +13,7 @@ impl Entity {
     pub const NONE: Entity = Entity(0);
 
     /// By FNV-1a.
-    pub(super) const fn named(name: &str) -> Entity {
+    pub const fn named(name: &str) -> Entity {
         let (mut hash, mut rest): (u64, _) = (0xcbf2_9ce4_8422_2325, name.as_bytes());
         while let [byte, tail @ ..] = rest {
             (hash, rest) = ((hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3), tail);

@@ -83,7 +83,7 @@ pub struct Node {
     pub facts: Facts,
 }
 
-/// What there is to know of a node in C++ and Java alone.
+/// What there is to know of a node in C++ and Java. C has the first two, for variables and fields.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Facts {
     /// What it declares, names, calls, initialises or tests for.

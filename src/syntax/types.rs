@@ -31,11 +31,13 @@ pub struct Type {
     pub class: Class,
     pub is_const: bool,
     pub is_volatile: bool,
-    /// From here on for C++ alone. The same for types that differ at most in `const` and `volatile`.
+    /// From here on, C has them only for what is named and no number. The same for types that differ at most in `const` and `volatile`.
     pub id: Entity,
     /// What it points to, or else itself. For a class this is the key of its `Record`.
     pub target: Entity,
     pub is_target_const: bool,
+    /// The target's name without a template's arguments, if it is a class or `_Atomic`.
+    pub family: Entity,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -108,6 +110,9 @@ impl Type {
     pub const OBJECT: Entity = Entity::named("java.lang.Object");
     pub const NULL: Entity = Entity::named("<nulltype>");
 
+    /// The `family` of C's atomic types.
+    pub const ATOMIC: Entity = Entity::named("_Atomic");
+
     /// How C++ writes it, if it is one of the language's own arithmetic types.
     pub fn keywords(self) -> Option<&'static str> {
         ARITHMETIC_TYPES.into_iter().find(|name| Entity::named(name) == self.id)
@@ -138,6 +143,7 @@ impl Type {
             id: shared(self.id, other.id),
             target: shared(self.target, other.target),
             is_target_const: self.is_target_const || other.is_target_const,
+            family: shared(self.family, other.family),
         }
     }
 }

@@ -16,7 +16,7 @@ mod resolution;
 mod revision;
 mod special;
 
-pub use program::Program;
+pub use program::{Program, Spot};
 pub use revision::Revision;
 
 use super::change::{Change, Impact};

@@ -113,9 +113,12 @@ impl Verifier<'_> {
             &Checker::Cbmc { unwind, checks } => match self.texts_for_cbmc(property, &variant)? {
                 Err(messages) => does_not_build(messages),
                 Ok((texts, woven)) => {
-                    run(cbmc::invoke(&setting, texts, woven.as_ref(), unwind, checks), None, &|status, outcome| {
-                        cbmc::read(property, woven.as_ref(), checks, status, outcome)
-                    })
+                    let threads = cbmc::Threads::of(&texts);
+                    run(
+                        cbmc::invoke(&setting, texts, threads, woven.as_ref(), unwind, checks),
+                        None,
+                        &|status, outcome| cbmc::read(property, woven.as_ref(), threads, checks, status, outcome),
+                    )
                 }
             },
             &Checker::FramaC { analysis, alarms } => {

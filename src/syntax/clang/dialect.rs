@@ -19,6 +19,16 @@ const GCC_TYPES: [(&str, &str); 5] = [
     ("_Float64x", "long double"),
     ("_Float128", "long double"),
 ];
+/// gcc's `<stdatomic.h>` applies these to `_Atomic` objects, which clang refuses.
+const ATOMIC_BUILTINS: &str = "load store exchange compare_exchange fetch_add fetch_sub fetch_or fetch_xor fetch_and";
+/// clang's `<stdatomic.h>` hands over to the next one unless there is no C library. This hands back.
+const STDATOMIC: &str = "#include <stdint.h>
+#pragma push_macro(\"__STDC_HOSTED__\")
+#undef __STDC_HOSTED__
+#undef __CLANG_STDATOMIC_H
+#include <stdatomic.h>
+#pragma pop_macro(\"__STDC_HOSTED__\")
+";
 const OPTIONS_WITH_VALUE: [&str; 9] =
     ["-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "--sysroot"];
 const PLAIN_OPTIONS: [&str; 20] = [
@@ -95,7 +105,15 @@ impl Dialect {
         let is_gcc = !self.macros.contains_key("__clang__");
         let types = GCC_TYPES.iter().filter(|_| is_gcc).map(|(name, meaning)| format!("-D{name}={meaning}"));
         let own = ["-undef", "-nostdinc", "-D__malloc__(...)=__malloc__"].map(String::from);
-        self.language_options(cflags).into_iter().chain(own).chain(types).collect()
+        let atomics = ATOMIC_BUILTINS.split(' ').filter(|_| is_gcc && self.language() == Language::C);
+        let atomics = atomics.map(|name| format!("-D__atomic_{name}=__mutmake_atomic_{name}"));
+        self.language_options(cflags).into_iter().chain(own).chain(types).chain(atomics).collect()
+    }
+
+    /// The compiler's headers that libclang cannot read, each with a text to read instead.
+    pub(super) fn stand_ins(&self) -> impl Iterator<Item = (String, &'static str)> {
+        let of_gcc = self.include_folders.iter().filter(|it| it.contains("/gcc/") && self.language() == Language::C);
+        of_gcc.map(|folder| (format!("{folder}/stdatomic.h"), STDATOMIC))
     }
 
     fn language_options(&self, cflags: &[String]) -> Vec<String> {

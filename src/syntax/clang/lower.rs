@@ -89,6 +89,9 @@ impl<'a> Lowering<'_, 'a> {
         children.sort_by_key(|child| child.node.span.start);
         let mut draft = Draft::new(kind, span, children);
         draft.node.ty = cursor.ty();
+        if matches!(cursor.kind(), CXCursor_VarDecl | CXCursor_FieldDecl) {
+            self.identify(&mut draft.node, cursor, cursor);
+        }
         if cursor.kind() == CXCursor_EnumConstantDecl {
             draft.node.value = cursor.value();
         }
@@ -256,13 +259,36 @@ impl<'a> Lowering<'_, 'a> {
         };
         let mut draft = Draft::new(kind, span, inner.into_iter().map(lower).collect::<Result<_>>()?);
         draft.cursor_kind = cursor.kind();
-        (draft.node.ty, draft.node.used_as) = (cursor.ty(), cursor.ty());
+        draft.node.ty = cursor.ty();
+        if matches!(draft.node.kind, Kind::Member | Kind::Name(_) | Kind::Index) {
+            self.identify(&mut draft.node, cursor, cursor.referenced());
+        }
+        draft.node.used_as = draft.node.ty;
         let could_be_constant =
             draft.children.iter().any(|child| child.node.value.is_some()) || draft.children.is_empty();
         if draft.node.ty.class.is_arithmetic() && could_be_constant {
             draft.node.value = cursor.value();
         }
         Ok(draft)
+    }
+
+    /// Tells which variable or field of C a node declares or names, and which struct that is or points to.
+    fn identify(&self, node: &mut Node, cursor: Cursor, declaration: Cursor) {
+        if !node.ty.class.is_arithmetic() {
+            node.ty = cpp::type_of(cursor);
+        }
+        if node.kind != Kind::Index
+            && matches!(declaration.kind(), CXCursor_VarDecl | CXCursor_FieldDecl | CXCursor_ParmDecl)
+        {
+            (node.facts.entity, node.facts.name) = (cpp::entity(declaration), self.name_of(cursor));
+        }
+    }
+
+    /// The token at a cursor's location.
+    pub fn name_of(&self, cursor: Cursor) -> Span {
+        let (file, offset) = cursor.named_at();
+        let token = self.layout.tokens_in(Span::new(offset, offset + 1)).first();
+        token.copied().filter(|_| file == self.file).unwrap_or_default()
     }
 
     /// The arm of a `_Generic` that is evaluated, where its type tells it from the others.

@@ -13,6 +13,7 @@ pub use dialect::{Dialect, preprocessor_flags};
 pub use outline::outline_c;
 
 use super::tree::{Kind, SourceFile, Tree, token_range};
+use super::{Node, Type};
 use crate::error::{Error, Result};
 use crate::model::{Language, Span};
 use crate::paths::{as_path, bytes_of};
@@ -50,7 +51,8 @@ pub fn parse_c(
     // Given to the driver, this option would change the directory of our whole process.
     args.extend([c"-Xclang".into(), c_string(&[b"-working-directory=", &bytes_of(dir)[..]].concat()), absolute(unit)]);
     let disguised = project.iter().map(|(path, text)| (absolute(path), Dialect::disguise(text), text));
-    let replaced: Vec<_> = disguised.filter(|(_, new, old)| new != *old).map(|(path, new, _)| (path, new)).collect();
+    let mut replaced: Vec<_> = disguised.filter(|(_, new, old)| new != *old).map(|(path, new, _)| (path, new)).collect();
+    replaced.extend(dialect.stand_ins().map(|(path, text)| (c_string(path.as_bytes()), text.into())));
     let parsed = Unit::parse(crate::toolchain::libclang()?, &args, &replaced);
     let parsed = parsed.ok_or_else(|| {
         Error::Setup(format!("libclang cannot parse {}; it may not know one of the `cflags`", unit.as_bstr()))
@@ -143,7 +145,8 @@ impl<'a> Reading<'_, 'a> {
             node.whole &= span.contains(node.span);
             node.line = if node.whole { self.unit.presumed_line(lowering.file, node.span.start) } else { 0 };
         }
-        let has_code = nodes.iter().any(|node| node.kind == Kind::Block || node.value.is_some());
+        let is_shared = |node: &Node| node.ty.is_volatile || node.ty.family == Type::ATOMIC;
+        let has_code = nodes.iter().any(|node| node.kind == Kind::Block || node.value.is_some() || is_shared(node));
         if span.is_empty() || !has_code && self.survey.is_none() {
             return Ok(None);
         }

@@ -1,8 +1,10 @@
 //! CBMC: a program's assertions and safety, or a pattern woven in as assertions, within a bound.
 
 pub(super) mod report;
+mod threads;
 
 pub use report::read;
+pub use threads::Threads;
 
 use super::events::Meaning;
 use super::formulas::Formulas;
@@ -23,6 +25,7 @@ pub fn is_wanted(property: &Temporal, event: &Event) -> bool {
 pub fn invoke(
     setting: &Setting,
     texts: Vec<Vec<u8>>,
+    threads: Threads,
     woven: Option<&Numbering>,
     unwind: Option<u32>,
     checks: bool,
@@ -35,6 +38,10 @@ pub fn invoke(
             if text.contains_str("typedef float _Float32;") { text.replace("_Float", "__mutmake_Float") } else { text };
         let unit = invocation.place(&format!("{index}.i"), text);
         invocation.add([unit]);
+    }
+    if threads.are_started {
+        let models = invocation.place("cbmc/threads.c", include_str!("threads.c"));
+        invocation.add([models]);
     }
     if let Some((temporal, numbering)) = property.temporal.as_ref().zip(woven) {
         invocation.place("hooks.h", HOOKS);

@@ -1,5 +1,6 @@
 //! Reads what `cbmc --json-ui --trace` prints.
 
+use super::Threads;
 use crate::manifest::Property;
 use crate::model::{Answer, Counterexample, Step};
 use crate::sandbox::Outcome;
@@ -13,6 +14,8 @@ use std::collections::HashSet;
 
 /// How `pattern.c` describes its assertions.
 const PATTERN: &str = "mutmake: the pattern";
+/// How `threads.c` describes a call that it cannot follow.
+const UNMODELLED: &str = "mutmake: no model of ";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +44,7 @@ pub struct Check {
 pub struct TraceStep {
     pub step_type: String,
     pub hidden: bool,
+    thread: u32,
     pub assignment_type: String,
     pub lhs: String,
     pub value: Value,
@@ -59,7 +63,14 @@ pub struct Location {
 }
 
 /// With a pattern and without `checks`, nothing but the pattern counts.
-pub fn read(property: &Property, woven: Option<&Numbering>, checks: bool, status: i32, outcome: &Outcome) -> Finding {
+pub fn read(
+    property: &Property,
+    woven: Option<&Numbering>,
+    threads: Threads,
+    checks: bool,
+    status: i32,
+    outcome: &Outcome,
+) -> Finding {
     let messages: Vec<Message> = serde_json::from_slice(&outcome.stdout.bytes).unwrap_or_default();
     let version = messages.iter().find_map(|message| message.program.as_ref());
     if let Some(old) = version.filter(|version| version.starts_with("CBMC 5.")) {
@@ -79,6 +90,17 @@ pub fn read(property: &Property, woven: Option<&Numbering>, checks: bool, status
     if failed().any(|check| check.description.starts_with("longjmp requires")) {
         return Finding::unknown("CBMC cannot follow `longjmp`");
     }
+    if let Some(function) = failed().find_map(|check| check.description.strip_prefix(UNMODELLED)) {
+        return Finding::unknown(format!("CBMC has no faithful model of `{function}`"));
+    }
+    let has_threads = |check: &Check| check.trace.iter().any(|step| step.thread != 0);
+    let doubt = match failed().filter(counts).map(has_threads).min() {
+        Some(needs_threads) => threads.against_violations.filter(|_| needs_threads),
+        None => threads.against_proofs,
+    };
+    if let Some(doubt) = doubt {
+        return Finding::unknown(doubt);
+    }
     match (failed().filter(counts).min_by_key(|check| check.trace.len()), failed().find(is_bound)) {
         (Some(check), _) => Finding::violated(counterexample(check, property, woven)),
         (None, Some(check)) => Finding::unknown(format!("`unwind` is too small{}", at(check.source_location.as_ref()))),
@@ -96,6 +118,9 @@ fn without_results(messages: &[Message], status: i32, outcome: &Outcome) -> Find
         0 if messages.iter().any(|it| it.c_prover_status.as_deref() == Some("success")) => Answer::Holds.into(),
         0 | 10 => Finding::refused("CBMC listed no results; leave out `flags` that change what it prints"),
         _ if errors.to_lowercase().contains("out of memory") => Finding::cut_short("CBMC ran out of memory"),
+        _ if printed(outcome).contains("pointer handling for concurrency is unsound") => Finding::unknown(
+            "CBMC cannot follow a pointer that threads share; its own checks use one, so try `checks = false`",
+        ),
         _ if !errors.is_empty() => Finding::refused(format!("it does not compile for CBMC:\n{}", excerpt(&errors))),
         _ => Finding::refused(format!("CBMC exited with status {status}:\n{}", excerpt(&printed(outcome)))),
     }

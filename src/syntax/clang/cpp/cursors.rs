@@ -82,9 +82,16 @@ pub fn slot(ty: ExactType) -> Slot {
         id: unqualified(ty),
         target: if is_class { entity(target.declared_by()) } else { unqualified(target) },
         is_target_const: target.outline().is_const,
+        family: if is_class || target.kind() == CXType_Atomic { family(target) } else { Entity::NONE },
         ..ty.outline()
     };
     Slot { ty, passing, has_default: false }
+}
+
+fn family(ty: ExactType) -> Entity {
+    let spelling = ty.spelling();
+    let name = spelling.trim_start_matches("const ").trim_start_matches("volatile ");
+    Entity::named(name.split(['<', '(']).next().unwrap_or(name))
 }
 
 fn unqualified(ty: ExactType) -> Entity {

@@ -39,11 +39,8 @@ impl<'l, 'a> Lowering<'l, 'a> {
         Some(Span::new(first.start, self.common.span(body).end)).filter(|span| !span.is_empty())
     }
 
-    /// The token at a cursor's location.
     pub(super) fn name_of(self, cursor: Cursor) -> Span {
-        let (file, offset) = cursor.named_at();
-        let token = self.common.layout.tokens_in(Span::new(offset, offset + 1)).first();
-        token.copied().filter(|_| file == self.common.file).unwrap_or_default()
+        self.common.name_of(cursor)
     }
 
     pub(super) fn nested_declaration(self, cursor: Cursor<'a>) -> Result<Draft> {

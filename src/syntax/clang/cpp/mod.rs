@@ -12,7 +12,7 @@ mod records;
 mod statements;
 mod survey;
 
-pub use cursors::qualified_name;
+pub use cursors::{entity, qualified_name, type_of};
 pub use survey::Survey;
 
 use super::api::Cursor;
