@@ -128,6 +128,7 @@ pub fn made_plain(survey: &Survey, scope: &Scope, variable: Site) -> Option<Revi
         (Spot { site: variable, ..scope.root }.stands_alone() && has_all_uses_in_sight(survey, scope, variable))
             .then_some(())?;
         edits.push(place(scope.root, plain_type(variable, head)?));
+        survey.scopes().all(|it| has_read_every_use(it, variable)).then_some(())?;
         for user in &users {
             for mention in user.sites().filter(is_mention) {
                 edits.extend(plain_use(user, mention)?.into_iter().map(|it| place(user.root, it)));
@@ -152,6 +153,13 @@ fn has_all_uses_in_sight(survey: &Survey, scope: &Scope, variable: Site) -> bool
     let field = program.member(variable.facts.entity).filter(|it| it.access == Access::Private);
     !is_header(&program.files[scope.root.home.0].path)
         || field.is_some_and(|it| program.members_of(it.owner).flat_map(|it| &it.declarations).all(is_mutated))
+}
+
+/// Code that the front end could not read has tokens, and no nodes.
+fn has_read_every_use(scope: &Scope, variable: Site) -> bool {
+    let (root, name) = (scope.root.site, variable.word(variable.facts.name));
+    let mut uses = root.tree.tokens.iter().filter(|&&token| root.word(token) == name);
+    root.tree.body().is_none() || uses.all(|&token| scope.sites().any(|it| it.facts.name == token))
 }
 
 /// `head` holds the tokens before the variable's name.

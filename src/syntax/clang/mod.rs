@@ -51,7 +51,8 @@ pub fn parse_c(
     // Given to the driver, this option would change the directory of our whole process.
     args.extend([c"-Xclang".into(), c_string(&[b"-working-directory=", &bytes_of(dir)[..]].concat()), absolute(unit)]);
     let disguised = project.iter().map(|(path, text)| (absolute(path), Dialect::disguise(text), text));
-    let mut replaced: Vec<_> = disguised.filter(|(_, new, old)| new != *old).map(|(path, new, _)| (path, new)).collect();
+    let mut replaced: Vec<_> =
+        disguised.filter(|(_, new, old)| new != *old).map(|(path, new, _)| (path, new)).collect();
     replaced.extend(dialect.stand_ins().map(|(path, text)| (c_string(path.as_bytes()), text.into())));
     let parsed = Unit::parse(crate::toolchain::libclang()?, &args, &replaced);
     let parsed = parsed.ok_or_else(|| {

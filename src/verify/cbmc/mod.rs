@@ -36,7 +36,7 @@ pub fn invoke(
         // After clang the C library has typedefs of what CBMC takes for gcc's keywords.
         let text =
             if text.contains_str("typedef float _Float32;") { text.replace("_Float", "__mutmake_Float") } else { text };
-        let unit = invocation.place(&format!("{index}.i"), text);
+        let unit = invocation.place(&format!("{index}.i"), threads.simplify(text));
         invocation.add([unit]);
     }
     if threads.are_started {

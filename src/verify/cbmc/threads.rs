@@ -4,6 +4,9 @@ use crate::syntax::lex;
 use bstr::ByteSlice;
 use std::collections::HashSet;
 
+/// Each with the field that it needs, to start with an integer.
+const LOCKS: [(&str, &str); 3] = [("pthread_mutex_t", ""), ("pthread_rwlock_t", ""), ("sem_t", "int __state;")];
+
 #[derive(Clone, Copy, Default)]
 pub struct Threads {
     pub are_started: bool,
@@ -20,17 +23,32 @@ impl Threads {
         }
         let code = Vec::from_iter(texts.iter().flat_map(|text| own_lines(text))).join(&b'\n');
         let words = lex::words(&code);
-        let is_weak_order = |word: &&[u8]| word.starts_with(b"memory_order_") && *word != b"memory_order_seq_cst";
         let splits_atomics =
             updates_an_atomic(&words).then_some("CBMC takes `++` or `+=` on an `_Atomic` for two steps");
         let loses_results = || takes_a_threads_result(&words).then_some("CBMC does not pass on a thread's result");
         let are_started = words.contains(&&b"pthread_create"[..]);
+        let has_word = |is_it: fn(&&[u8]) -> bool| are_started && words.iter().any(is_it);
+        let odd_locks = has_word(|it| it.ends_with(b"_RECURSIVE_NP") || it.ends_with(b"_ERRORCHECK_NP"))
+            .then_some("CBMC has a model of the default kind of mutex only");
+        let weak_orders = has_word(|it| it.starts_with(b"memory_order_") && !it.ends_with(b"seq_cst"))
+            .then_some("CBMC tries no memory order but the sequentially consistent one");
         Threads {
             are_started,
-            against_violations: splits_atomics.or_else(loses_results),
-            against_proofs: (are_started && words.iter().any(is_weak_order))
-                .then_some("CBMC tries no memory order but the sequentially consistent one"),
+            against_violations: odd_locks.or(splits_atomics).or_else(loses_results),
+            against_proofs: odd_locks.or(weak_orders),
         }
+    }
+
+    /// The C library's locks are unions, of which CBMC would order the accesses to every single byte.
+    pub fn simplify(self, mut text: Vec<u8>) -> Vec<u8> {
+        for (name, first_field) in LOCKS.into_iter().filter(|_| self.are_started) {
+            let end = text.find(format!("}} {name};"));
+            let Some(start) = end.and_then(|end| text[..end].rfind("typedef union")) else { continue };
+            let Some(brace) = text[start..].find_byte(b'{').map(|it| start + it) else { continue };
+            text.splice(brace + 1..brace + 1, first_field.bytes());
+            text.splice(start..start + "typedef union".len(), *b"typedef struct");
+        }
+        text
     }
 }
 
