@@ -13,9 +13,8 @@ static pthread_t start(void *(*routine)(void *)) {
     return thread;
 }
 
-static void *book_and_settle(void *unused) {
+static void *book_one(void *unused) {
     of_other_thread = book(1);
-    settle();
     return unused;
 }
 
@@ -29,12 +28,18 @@ static void *take_one(void *unused) {
     return unused;
 }
 
-void check_books(void) {
-    pthread_t other = start(book_and_settle);
+void check_serials(void) {
+    pthread_t other = start(book_one);
     int serial = book(2);
-    settle();
     pthread_join(other, NULL);
     assert(serial + of_other_thread == 3 && jobs_booked() == 2 && settle() == 3);
+}
+
+void check_settling(void) {
+    pthread_t other = start(book_one);
+    settle();
+    pthread_join(other, NULL);
+    assert(settle() == 1);
 }
 
 void check_two_producers(void) {

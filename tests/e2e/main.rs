@@ -6,6 +6,7 @@ mod c_shapes;
 mod checkers;
 mod class_operators;
 mod commands;
+mod concurrency;
 mod containment;
 mod cpp_properties;
 mod cpp_shapes;

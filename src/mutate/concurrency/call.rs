@@ -51,6 +51,11 @@ impl<'a> Call<'a> {
         node_at(self.site, *self.arguments.get(index)?)
     }
 
+    /// The arguments other than the object.
+    pub fn values(&self) -> &[Span] {
+        self.arguments.get(usize::from(self.library == Library::C)..).unwrap_or_default()
+    }
+
     /// The statement that does nothing but this.
     pub fn statement(&self) -> Option<Site<'a>> {
         let mut around = std::iter::successors(self.site.above(), |it| it.above());

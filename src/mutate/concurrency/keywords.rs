@@ -1,11 +1,10 @@
 //! ASTK, RSTK, ASK and RSK, and the other mutants that change a declaration.
 
-use super::call::words;
 use super::region::{Form, Region};
 use super::splice::{Splice, insertion, removal};
 use super::survey::{Scope, Survey};
 use super::vocabulary::{C_LOCKS, Library, Tool, is_class_among};
-use super::{atomics, boundaries};
+use super::{boundaries, visibility};
 use crate::model::{Operator, Span};
 use crate::mutate::class::Revision;
 use crate::mutate::site::Site;
@@ -20,7 +19,7 @@ pub fn revisions(survey: &Survey, scope: &Scope) -> Vec<Revision> {
         let edits = places.map(|same| root.replacing(same[0].0, &String::from_iter(same.iter().map(|it| &*it.1))));
         Some(Revision::new(operator, edits, [root])?.showing(shown))
     };
-    let mut revisions = Vec::from_iter(scope.sites().filter_map(|it| atomics::made_plain(survey, scope, it)));
+    let mut revisions = Vec::from_iter(scope.sites().filter_map(|it| visibility::made_plain(survey, scope, it)));
     revisions.extend(scope.sites().filter_map(|it| revision(it.span, (Operator::Rstk, vec![unshared_lock(it)?]))));
     if root.site.tree.is_java() && root.site.tree.body().is_some() {
         revisions.extend(of_method(scope).into_iter().filter_map(|it| revision(root.head(), it)));
@@ -35,9 +34,9 @@ fn of_method(scope: &Scope) -> Vec<(Operator, Vec<Splice>)> {
     let method = scope.root.site;
     let Some(synchronized) = keyword(method, "synchronized") else {
         let has_region = scope.regions.iter().any(|it| it.form == Form::Synchronized);
+        let angle = method.tree.tokens.iter().find(|&&it| method.word(it) == b"<");
+        let generics = angle.map_or(u32::MAX, |it| it.start);
         // A constructor has no type, and cannot be synchronized.
-        let before_type = words(method, method.span).position(|it| it == b"<").into_iter();
-        let generics = before_type.map(|it| method.tree.tokens[it].start).min().unwrap_or(u32::MAX);
         let at =
             Some(method.facts.type_span).filter(|it| has_region && !it.is_empty()).map(|it| it.start.min(generics));
         return Vec::from_iter(at.map(|at| (Operator::Ask, vec![insertion(at, "synchronized ")])));
@@ -60,7 +59,7 @@ fn unshared_lock(variable: Site) -> Option<Splice> {
 }
 
 /// One of a declaration's modifiers, with the blanks behind it.
-fn keyword(declaration: Site, word: &str) -> Option<Span> {
+pub fn keyword(declaration: Site, word: &str) -> Option<Span> {
     let head = declaration.tree.tokens_in(Span::new(declaration.span.start, declaration.facts.name.end));
     let pair = head.windows(2).find(|pair| declaration.word(pair[0]) == word.as_bytes())?;
     Some(Span::new(pair[0].start, pair[1].start))

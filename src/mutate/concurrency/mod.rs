@@ -11,6 +11,7 @@ mod parameters;
 mod region;
 mod splice;
 mod survey;
+mod visibility;
 mod vocabulary;
 
 pub use survey::Survey;
