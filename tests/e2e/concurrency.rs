@@ -377,7 +377,7 @@ fn cbmc_kills_a_mutant_by_a_schedule_and_is_not_trusted_beyond_its_models() {
         ("add(&count, 1)", "add_explicit(&count, 1, memory_order_relaxed)", "memory order"),
         (
             "pthread_join(other, NULL);",
-            "void *result = &other; pthread_join(other, &result); assert(!result);",
+            "long result = 1; pthread_join(other, (void **)&result); assert(!result);",
             "result",
         ),
     ] {

@@ -75,7 +75,7 @@ impl<'r, 'a> Ends<'r, 'a> {
             closes_at = after.span.end;
         }
         if start == Down {
-            self.can_pass(inside.remove(0)).then_some(())?;
+            (self.can_pass(inside.remove(0)) && !always_leaves(first)).then_some(())?;
             splices.insert(0, insertion(first.span.end, format!(" {opener}")));
         }
         if end == Up {
@@ -169,7 +169,13 @@ fn monitor_of(method: &Scope) -> String {
     }
 }
 
-pub fn jumps_out(statement: Site) -> bool {
+pub fn always_leaves(statement: Site) -> bool {
+    let throws = statement.kind == Kind::Evaluate
+        && statement.children.iter().any(|&it| statement.tree[it].kind.never_returns());
+    throws || matches!(statement.kind, Kind::Return | Kind::Break | Kind::Continue | Kind::Goto(_))
+}
+
+fn jumps_out(statement: Site) -> bool {
     let tree = statement.tree;
     let is_within = |id, is_target: fn(&Kind) -> bool| {
         tree.ancestors(id).take_while(|&it| it >= statement.id).any(|it| is_target(&tree[it].kind))

@@ -1,7 +1,7 @@
 //! MSP, ESP, EELO, RSB and RFU: a critical region under another lock, or under none.
 
 use super::Proposal;
-use super::boundaries::jumps_out;
+use super::boundaries::always_leaves;
 use super::objects::substitutes;
 use super::region::{Form, Region, finally_of, is_named_in, neighbours, statements_of};
 use super::splice::{Splice, copy, insertion, pure_copy, removal};
@@ -86,7 +86,6 @@ fn without_guard(region: &Region) -> Option<Vec<Splice>> {
     let is_exclusive = !is_class_among(guard.ty.family, "std::shared_lock");
     let is_named = is_named_in(guard, Span::new(region.acquire.span.end, region.closing.end));
     let is_simple = matches!(lock.kind, Kind::Name(_) | Kind::Member | Kind::Index);
-    let always_leaves = jumps_out(last) && !matches!(last.kind, Kind::If | Kind::Switch) && !last.kind.is_loop();
-    let lock = pure_copy(lock, lock.span).filter(|_| is_exclusive && is_simple && !is_named && !always_leaves)?;
+    let lock = pure_copy(lock, lock.span).filter(|_| is_exclusive && is_simple && !is_named && !always_leaves(last))?;
     Some(vec![(region.acquire.span, format!("{lock}.lock();")), insertion(last.span.end, format!(" {lock}.unlock();"))])
 }

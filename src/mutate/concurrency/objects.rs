@@ -26,9 +26,11 @@ pub fn substitutes(survey: &Survey, scope: &Scope, object: Site, is_monitor: boo
         let of_regions = home.regions.iter().filter(|it| (it.form == Form::Synchronized) == is_monitor);
         let others = of_calls.filter_map(|it| it.object).chain(of_regions.flat_map(|it| it.locks.iter().copied()));
         let is_alike = |other: &Site| is_monitor || other.ty.id == object.ty.id && object.ty.id != Entity::NONE;
-        let usable =
-            others.filter(|it| is_alike(it) && it.written && it.ty.is_target_const <= object.ty.is_target_const);
-        found.extend(usable.filter_map(|other| written_at(survey, (scope, object), (home, other))));
+        for other in others.filter(|it| is_alike(it) && it.written && it.facts.entity != object.facts.entity) {
+            if other.ty.is_target_const <= object.ty.is_target_const {
+                found.extend(written_at(survey, (scope, object), (home, other)));
+            }
+        }
     }
     found.into_iter().filter(|it| it.as_bytes() != object.bytes()).collect()
 }

@@ -83,7 +83,10 @@ fn has_all_uses_in_sight(survey: &Survey, scope: &Scope, variable: Site) -> bool
 fn has_read_every_use(scope: &Scope, variable: Site) -> bool {
     let (root, name) = (scope.root.site, variable.word(variable.facts.name));
     let mut uses = root.tree.tokens.iter().filter(|&&token| root.word(token) == name);
-    root.tree.body().is_none() || uses.all(|&token| scope.sites().any(|it| it.facts.name == token))
+    let is_at = |it: Site, token: Span| {
+        it.facts.name == token || it.kind == Kind::MemberInitialiser && it.span.start == token.start
+    };
+    root.tree.body().is_none() || uses.all(|&token| scope.sites().any(|it| is_at(it, token)))
 }
 
 fn plain_type(variable: Site) -> Option<Splice> {

@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #define MODEL __attribute__((weak))
+#define UNUSED __attribute__((unused))
 #define STATE(object) (*(int *)(object))
 #define ATOMICALLY(statements) \
     __CPROVER_atomic_begin();  \
@@ -19,8 +20,7 @@
 
 enum { WRITER = -1 };
 
-MODEL int pthread_mutex_init(void *mutex, const void *attr) {
-    (void)attr;
+MODEL int pthread_mutex_init(void *mutex, UNUSED const void *attr) {
     STATE(mutex) = 0;
     return 0;
 }
@@ -46,9 +46,7 @@ MODEL int pthread_mutex_unlock(void *mutex) {
     return 0;
 }
 
-MODEL int pthread_cond_init(void *cond, const void *attr) {
-    (void)cond;
-    (void)attr;
+MODEL int pthread_cond_init(UNUSED void *cond, UNUSED const void *attr) {
     return 0;
 }
 
@@ -57,8 +55,7 @@ MODEL int pthread_cond_init(void *cond, const void *attr) {
 static unsigned char __mutmake_signals;
 static _Bool __mutmake_has_woken_unasked;
 
-MODEL int pthread_cond_signal(void *cond) {
-    (void)cond;
+MODEL int pthread_cond_signal(UNUSED void *cond) {
     ATOMICALLY(__mutmake_signals++);
     return 0;
 }
@@ -67,8 +64,7 @@ MODEL int pthread_cond_broadcast(void *cond) {
     return pthread_cond_signal(cond);
 }
 
-MODEL int pthread_cond_wait(void *cond, void *mutex) {
-    (void)cond;
+MODEL int pthread_cond_wait(UNUSED void *cond, void *mutex) {
     unsigned char signals = __mutmake_signals;
     pthread_mutex_unlock(mutex);
     __CPROVER_atomic_begin();
@@ -79,14 +75,12 @@ MODEL int pthread_cond_wait(void *cond, void *mutex) {
     return pthread_mutex_lock(mutex);
 }
 
-MODEL int sem_init(void *sem, int pshared, unsigned value) {
-    (void)pshared;
+MODEL int sem_init(void *sem, UNUSED int pshared, unsigned value) {
     STATE(sem) = (int)value;
     return 0;
 }
 
-MODEL int sem_destroy(void *sem) {
-    (void)sem;
+MODEL int sem_destroy(UNUSED void *sem) {
     return 0;
 }
 
@@ -108,14 +102,12 @@ MODEL int sem_post(void *sem) {
     return 0;
 }
 
-MODEL int pthread_rwlock_init(void *rwlock, const void *attr) {
-    (void)attr;
+MODEL int pthread_rwlock_init(void *rwlock, UNUSED const void *attr) {
     STATE(rwlock) = 0;
     return 0;
 }
 
-MODEL int pthread_rwlock_destroy(void *rwlock) {
-    (void)rwlock;
+MODEL int pthread_rwlock_destroy(UNUSED void *rwlock) {
     return 0;
 }
 
@@ -146,9 +138,7 @@ MODEL int pthread_rwlock_unlock(void *rwlock) {
 }
 
 /* Any schedule is tried, so time means nothing. */
-MODEL int nanosleep(const void *requested_time, void *remaining) {
-    (void)requested_time;
-    (void)remaining;
+MODEL int nanosleep(UNUSED const void *requested_time, UNUSED void *remaining) {
     return 0;
 }
 
@@ -156,12 +146,12 @@ MODEL int sched_yield(void) {
     return 0;
 }
 
-UNMODELLED(pthread_cond_timedwait, (void *cond, void *mutex, const void *abstime))
-UNMODELLED(pthread_mutex_timedlock, (void *mutex, const void *abstime))
-UNMODELLED(sem_timedwait, (void *sem, const void *abstime))
-UNMODELLED(sem_getvalue, (void *sem, int *sval))
-UNMODELLED(pthread_barrier_wait, (void *barrier))
-UNMODELLED(pthread_spin_lock, (void *lock))
-UNMODELLED(pthread_spin_trylock, (void *lock))
-UNMODELLED(pthread_mutexattr_settype, (void *attr, int kind))
-UNMODELLED(pthread_cancel, (unsigned long thread))
+UNMODELLED(pthread_cond_timedwait, (UNUSED void *cond, UNUSED void *mutex, UNUSED const void *abstime))
+UNMODELLED(pthread_mutex_timedlock, (UNUSED void *mutex, UNUSED const void *abstime))
+UNMODELLED(sem_timedwait, (UNUSED void *sem, UNUSED const void *abstime))
+UNMODELLED(sem_getvalue, (UNUSED void *sem, UNUSED int *sval))
+UNMODELLED(pthread_barrier_wait, (UNUSED void *barrier))
+UNMODELLED(pthread_spin_lock, (UNUSED void *lock))
+UNMODELLED(pthread_spin_trylock, (UNUSED void *lock))
+UNMODELLED(pthread_mutexattr_settype, (UNUSED void *attr, UNUSED int kind))
+UNMODELLED(pthread_cancel, (UNUSED unsigned long thread))
