@@ -112,9 +112,9 @@ impl<'a> Trial<'a> {
         let mut rates = Vec::from_iter(runs.iter().zip(&verdicts).map(rate));
         let mut latest = verdicts.clone();
         for turn in 1..repeat {
-            // A kill ends the repeats where no rate is wanted, or where each would take the whole time limit.
-            let goes_on =
-                |&it: &usize| latest[it] == Verdict::Survived || rates[it].is_some() && !latest[it].is_cut_off();
+            // A kill ends the repeats where no rate is wanted, or where each would take the time limit or a new JVM.
+            let is_dear = |it: Verdict| it.is_cut_off() || it == Verdict::Deadlock && self.bench.subject.java.is_some();
+            let goes_on = |&it: &usize| latest[it] == Verdict::Survived || rates[it].is_some() && !is_dear(latest[it]);
             let going = Vec::from_iter((0..runs.len()).filter(goes_on).filter(|_| !self.flaky));
             self.noise = (self.bench.study.experiment.seed % (1 << 31)) << 20 | u64::from(turn);
             let again = self.judge_once(&Vec::from_iter(going.iter().map(|&it| runs[it].clone())), witness)?;

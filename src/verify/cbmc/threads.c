@@ -1,7 +1,9 @@
 /* Given to CBMC with a program that starts threads, in place of those of its own models that are wrong or slow.
 
-   A thread that would wait assumes that it need not, so its path ends where it would wait for ever. Each object
-   keeps its state in its first field, which `threads.rs` has made an integer. A program's own definitions win. */
+   A thread that would wait assumes that it need not, so its path ends where it would wait for ever. CBMC fails
+   if a path ends within an atomic section, so the assumption comes after it.
+
+   Each object keeps its state in its first field, which `threads.rs` has made an integer. A program's own definitions win. */
 #include <errno.h>
 
 #define MODEL __attribute__((weak))
@@ -31,7 +33,8 @@ MODEL int pthread_mutex_destroy(void *mutex) {
 }
 
 MODEL int pthread_mutex_lock(void *mutex) {
-    ATOMICALLY(__CPROVER_assume(STATE(mutex) == 0); STATE(mutex) = 1);
+    ATOMICALLY(int was_held = STATE(mutex); STATE(mutex) = 1);
+    __CPROVER_assume(!was_held);
     return 0;
 }
 
@@ -69,9 +72,10 @@ MODEL int pthread_cond_wait(UNUSED void *cond, void *mutex) {
     pthread_mutex_unlock(mutex);
     __CPROVER_atomic_begin();
     _Bool is_unasked = __mutmake_signals == signals;
-    __CPROVER_assume(!is_unasked || !__mutmake_has_woken_unasked);
+    _Bool may_wake = !is_unasked || !__mutmake_has_woken_unasked;
     __mutmake_has_woken_unasked |= is_unasked;
     __CPROVER_atomic_end();
+    __CPROVER_assume(may_wake);
     return pthread_mutex_lock(mutex);
 }
 
@@ -85,7 +89,8 @@ MODEL int sem_destroy(UNUSED void *sem) {
 }
 
 MODEL int sem_wait(void *sem) {
-    ATOMICALLY(__CPROVER_assume(STATE(sem) > 0); STATE(sem)--);
+    ATOMICALLY(int is_open = STATE(sem) > 0; STATE(sem) -= is_open);
+    __CPROVER_assume(is_open);
     return 0;
 }
 
@@ -122,12 +127,12 @@ MODEL int pthread_rwlock_trywrlock(void *rwlock) {
 }
 
 MODEL int pthread_rwlock_rdlock(void *rwlock) {
-    ATOMICALLY(__CPROVER_assume(STATE(rwlock) != WRITER); STATE(rwlock)++);
+    __CPROVER_assume(pthread_rwlock_tryrdlock(rwlock) == 0);
     return 0;
 }
 
 MODEL int pthread_rwlock_wrlock(void *rwlock) {
-    ATOMICALLY(__CPROVER_assume(STATE(rwlock) == 0); STATE(rwlock) = WRITER);
+    __CPROVER_assume(pthread_rwlock_trywrlock(rwlock) == 0);
     return 0;
 }
 
