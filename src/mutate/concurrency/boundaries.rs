@@ -129,12 +129,13 @@ impl<'r, 'a> Ends<'r, 'a> {
                 || statement.span.contains(call.site.span) && call.object.is_some_and(is_lock)
         });
         let is_needed = |name: Site<'a>| is_named_in(name, region.opening) || self.has_namesake(name);
+        let skips_the_release = region.form == Form::Calls && jumps_out(statement);
         statement.whole
             && !statement.follows_pragma
             && !matches!(statement.kind, Kind::Empty | Kind::OtherStatement)
             && !is_entered(statement)
             && !handles_a_lock
-            && !(region.form == Form::Calls && jumps_out(statement))
+            && !skips_the_release
             && !region.guard().is_some_and(|guard| is_named_in(guard, statement.span))
             && !declared_by(statement).into_iter().any(is_needed)
     }
