@@ -20,17 +20,21 @@ import java.util.zip.ZipFile;
 final class Shelf {
     private static final int MOST_JARS = 32;
 
-    /** A class that has all the names of one of these lines may change the JDK for good, or see that it is shared. */
+    /**
+     * A class that has all the names of one of these lines may change the JDK for good, or see that it is shared. With
+     * its length before it, as a class file has it, a name is no part of a longer one.
+     */
     private static final String[] LASTING = {
         "addShutdownHook", "getSystemClassLoader", "getSystemResource", "setSecurityManager", "inheritedChannel",
-        "java/io/FileDescriptor", "java/lang/ProcessBuilder", "java/lang/Runtime exec", "loadLibrary",
+        "java/io/FileDescriptor", "java/lang/ProcessBuilder", "\u0011java/lang/Runtime \u0004exec", "loadLibrary",
         "java/lang/System \u0004load", "\bfinalize", "java/lang/ref/Cleaner", "java/lang/instrument/",
         "java/lang/management/", "java/lang/foreign/", "sun/misc/", "sun.misc.", "java/awt/", "javax/swing/",
         "javax/naming/", "javax/imageio/", "java/rmi/", "java/util/prefs/", "java/sql/DriverManager",
         "java/security/Security", "java/nio/channels/FileLock", "ServerSocket", "java/net/DatagramSocket",
-        "java/net/ setDefault", "javax/net/ setDefault", "java/net/ Factory", "getAllStackTraces",
-        "java/lang/Thread activeCount", "java/util/logging/LogManager", "java/util/logging/ Handler",
-        "java/util/logging/ setLevel", "java/util/logging/ setFilter", "irtualThread", "ofVirtual",
+        "java/net/ setDefault", "javax/net/ setDefault", "java/net/ HandlerFactory", "java/net/ ImplFactory",
+        "getAllStackTraces", "java/lang/Thread activeCount", "java/util/logging/LogManager",
+        "java/util/logging/ Handler", "java/util/logging/ setLevel", "java/util/logging/ setFilter", "irtualThread",
+        "ofVirtual",
     };
 
     private final List<String> ownJars;
