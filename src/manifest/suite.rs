@@ -162,6 +162,10 @@ impl Suite {
 }
 
 impl Subject {
+    pub fn repeats_a_suite(&self) -> bool {
+        self.suites.iter().any(|suite| suite.repeat > 1)
+    }
+
     /// Whether the sources and their support make a program, and not only a part of the frameworks' programs.
     pub fn has_own_program(&self) -> bool {
         self.suites.iter().any(|suite| suite.framework().is_none() && suite.sanitizer.is_none())

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::graph::Item;
 use crate::model::{Baseline, Reach, Verdict};
 use crate::sandbox::{Access, Ending, Job, Limits, Outcome, Pass, Run, Start};
+use crate::suite::junit;
 use crate::suite::{Oracle, Test};
 use bstr::ByteSlice;
 use std::collections::BTreeSet;
@@ -71,11 +72,27 @@ pub fn finish(bench: &Bench, programs: &Programs, mut begun: Vec<Measuring>) -> 
             reach.suspected.union_with(&reach.reached);
         }
         reach.sets_mut().into_iter().for_each(|set| set.intersect_with(&programs.rows));
-        switching.iter_mut().for_each(|it| it.functions.extend(programs.unmarked()));
+        if let Some(Switching { functions, .. }) = switching {
+            functions.extend(programs.unmarked());
+            if bench.subject.java.is_some() {
+                add_the_method_of(it.test, programs, functions);
+            }
+        }
         let reads = bench.make.inputs.record(it.accesses).into_iter().map(Arc::new).collect();
         Item { key: it.test.key, reads, value: it.standing }
     };
     Ok(begun.into_iter().map(item).collect())
+}
+
+/// A case that is skipped has not entered its method, but depends on the annotations there.
+fn add_the_method_of(test: &Test, programs: &Programs, entered: &mut Vec<u32>) {
+    let Some(method) = test.case.as_deref().map(junit::method_of) else { return };
+    let named = (0..).zip(&programs.anatomy.functions).filter(|(_, it)| it.name.rsplit('.').next() == Some(method));
+    let named = Vec::from_iter(named.map(|(flag, _)| flag));
+    if !named.iter().any(|flag| entered.contains(flag)) {
+        entered.extend(named);
+        entered.sort_unstable();
+    }
 }
 
 impl<'a> Measuring<'a> {

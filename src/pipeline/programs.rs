@@ -71,7 +71,7 @@ impl<'a> Programs<'a> {
         let setting =
             Recipe::new("runs", 1).with("the limits", &bench.subject.allowance).with("the path", &bench.reference());
         let setting = setting.with("mutmake's runtime", &Builder::instruments());
-        let is_seeded = bench.subject.suites.iter().any(|suite| suite.repeat > 1);
+        let is_seeded = bench.subject.repeats_a_suite();
         let setting = setting.with("`seed`", &Some(bench.study.experiment.seed).filter(|&seed| is_seeded && seed != 1));
         let original_recipe = builder.recipe().with("the original program", &original).including(&setting);
         let functions = anatomy.functions_in(&builder);

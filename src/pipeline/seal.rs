@@ -49,7 +49,7 @@ impl Study<'_> {
         let recipe = Recipe::new("seal", 6).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
         let recipe = recipe
             .with("the narrowing", &self.narrowing.key(subject)?)
-            .with("`seed`", &subject.suites.iter().any(|it| it.repeat > 1).then_some(self.experiment.seed));
+            .with("`seed`", &subject.repeats_a_suite().then_some(self.experiment.seed));
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
         let note = self.seal_name(subject);
         let holds = |seal: &Seal| {

@@ -16,3 +16,9 @@ pub fn cases(printed: &[u8]) -> Vec<(String, String)> {
         .map(|(name, selector)| (name.to_owned(), selector.to_owned()))
         .collect()
 }
+
+/// The name of the method in the argument that runs a case.
+pub fn method_of(selector: &str) -> &str {
+    let head = selector.split('(').next().unwrap_or_default();
+    head.rsplit([':', '#']).next().unwrap_or_default()
+}

@@ -59,6 +59,10 @@ fn every_shape_of_source_builds_and_gets_the_verdicts_of_a_fresh_jvm() {
 #[test]
 fn junit_cases_are_tests_and_an_edit_redoes_only_the_runs_that_enter_it() {
     let project = Project::fixture("java_cases");
+    project.replace("test/shop/CartTest.java", "OS.LINUX", "OS.WINDOWS");
+    project.run();
+    assert_eq!(project.mutant("made++", "made--")["status"], "survived");
+    project.replace("test/shop/CartTest.java", "OS.WINDOWS", "OS.LINUX");
     project.run();
     let names = [
         "CartTest.charges[1]",
@@ -123,6 +127,7 @@ fn a_method_that_would_outgrow_the_jvms_limit_keeps_all_its_mutants() {
 fn the_checkers_follow_virtual_calls_exceptions_finally_and_lambdas() {
     let project = Project::fixture("java_events");
     let closes = "pattern = 'response'; p = 'call open'; s = 'call Door.close'";
+    let knocks_not = "pattern = 'absence'; p = 'call knock'";
     let cases = [
         ("guarded", closes, ["holds"; 3]),
         ("careless", closes, ["violated"; 3]),
@@ -133,6 +138,10 @@ fn the_checkers_follow_virtual_calls_exceptions_finally_and_lambdas() {
             "pattern = 'response'; p = 'return lock'; s = 'call ReentrantLock.unlock'",
             ["holds", "holds", "unknown"],
         ),
+        ("referred", "pattern = 'absence'; p = 'call unlock in referred'", ["violated", "violated", "unknown"]),
+        ("either", knocks_not, ["violated", "violated", "violated"]),
+        ("initialised", knocks_not, ["violated"; 3]),
+        ("divided", knocks_not, ["violated", "violated", "unknown"]),
     ];
     let checkers = ["paths", "monitor", "jbmc"];
     for checker in checkers {
@@ -145,6 +154,7 @@ fn the_checkers_follow_virtual_calls_exceptions_finally_and_lambdas() {
         "jbmc",
         "entry = 'Door.doubled'; flags = ['--java-assume-inputs-interval', '[0:99]']",
     );
+    project.add_property("given", "jbmc", "entry = 'given'");
     let checked = project.check();
     for (entry, _, expected) in cases {
         assert_eq!(
@@ -161,6 +171,7 @@ fn the_checkers_follow_virtual_calls_exceptions_finally_and_lambdas() {
         );
     }
     assert!(checked["jbmc/locked"]["reason"].as_str().unwrap().contains("no model"));
+    assert!(checked["jbmc/given"]["reason"].as_str().unwrap().contains("only some objects"));
     assert_eq!(checked["jbmc/doubled"]["counterexample"]["inputs"][0][1], "7");
 
     project.write("mutmake.toml", Project::fixture("java_events").read("mutmake.toml"));
@@ -190,7 +201,12 @@ fn what_keeps_java_from_building_is_named() {
     project.replace("mutmake.toml", "lib/gone.jar", "lib");
     project.mutmake(&["run"]).exits(3).says(&["Main.java:2", "Later.class", "too new for this JDK"]);
 
-    project.replace("mutmake.toml", "classpath = ['lib']", "compiler = 'javac-none'");
+    project.write("lib/damaged.jar", "junk");
+    project.replace("mutmake.toml", "['lib']", "['lib/damaged.jar']");
+    let damaged = project.mutmake(&["run"]).exits(3).says(&["damaged.jar"]);
+    assert!(!damaged.stderr.contains("Exception:"), "{}", damaged.stderr);
+
+    project.replace("mutmake.toml", "classpath = ['lib/damaged.jar']", "compiler = 'javac-none'");
     project.mutmake(&["run"]).exits(3).says(&["`javac-none` is not on PATH"]);
     project.replace("mutmake.toml", "javac-none", "/bin/true");
     project.mutmake(&["run"]).exits(3).says(&["is not in the `bin` of a JDK"]);

@@ -3,7 +3,7 @@
 use super::javac::Class;
 use ristretto_classfile::attributes::{Attribute, ExceptionTableEntry, Instruction};
 use ristretto_classfile::{ClassFile, Constant, ConstantPool, Method, MethodAccessFlags};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 pub use ristretto_classfile::Error;
 
@@ -68,6 +68,25 @@ impl Member {
         Ok(Member { class: class.name.clone(), name, descriptor })
     }
 
+    /// The class of what a method returns.
+    pub fn result(&self) -> Option<&str> {
+        self.descriptor.rsplit_once(")L")?.1.strip_suffix(';')
+    }
+
+    /// The descriptors of a method's parameters.
+    pub fn parameter_types(&self) -> Vec<&str> {
+        let (mut rest, mut found) = (self.descriptor.trim_start_matches('('), Vec::new());
+        while !rest.is_empty() && !rest.starts_with(')') {
+            let element = rest.trim_start_matches('[');
+            let after =
+                if element.starts_with('L') { element.split_once(';').map(|it| it.1) } else { element.get(1..) };
+            let (one, others) = rest.split_at(rest.len() - after.unwrap_or_default().len());
+            found.push(one);
+            rest = others;
+        }
+        found
+    }
+
     pub fn is_exit(&self) -> bool {
         self.class == "java/lang/System" && self.name == "exit"
     }
@@ -82,6 +101,11 @@ impl Member {
             _ => Ok(None),
         }
     }
+}
+
+/// How many local variables a value of that type takes.
+pub fn width(descriptor: &str) -> u16 {
+    1 + u16::from(matches!(descriptor, "J" | "D"))
 }
 
 pub fn text(pool: &ConstantPool, index: u16) -> Result<String, Error> {
@@ -100,6 +124,12 @@ impl<'m> Body<'m> {
             lines.sort_unstable();
             Some(Body { code, handlers: exception_table, lines, locals: *max_locals })
         })
+    }
+
+    /// The places that control can come to from elsewhere than the instruction before.
+    pub fn labels(&self) -> BTreeSet<usize> {
+        let handlers = self.handlers.iter().map(|it| usize::from(it.handler_pc));
+        (0..self.code.len()).flat_map(|at| self.targets(at)).chain(handlers).collect()
     }
 
     /// Where an instruction may jump. A switch's default comes last.

@@ -59,8 +59,7 @@ pub enum Weave {
 impl Packing {
     /// All that a bundle depends on, beyond the code.
     pub fn settings(subject: &Subject) -> Digest {
-        let (flags, is_noisy) =
-            (subject.java.as_ref().map(|java| &java.flags), subject.suites.iter().any(|it| it.repeat > 1));
+        let (flags, is_noisy) = (subject.java.as_ref().map(|java| &java.flags), subject.repeats_a_suite());
         let mains = Vec::from_iter(subject.suites.iter().map(|suite| (&suite.name, &suite.main, suite.framework())));
         Digest::of(&(
             RUNTIME,
@@ -143,27 +142,21 @@ impl Project<'_> {
                 .map_err(|messages| Error::Setup(format!("mutmake's runtime does not compile:\n{messages}")))?;
             let tests = Vec::from_iter(self.layers[1..].iter().flat_map(|layer| &layer.files));
             let names = |package: &str| tests.iter().any(|file| file.text.contains_str(package));
+            let uses_junit_5 = names("org.junit.jupiter");
+            let may_use_junit_4 = names("org.junit.") && !uses_junit_5
+                || ["junit.framework", "org.junit.Test", "org.junit.*", "org.junit.runner"].into_iter().any(names);
+            if may_use_junit_4 {
+                classes.extend(self.compile_ours(name, JUNIT_4, &classes)?.unwrap_or_default());
+            }
             // A test may have its annotations from a library's class.
-            for (driver, is_needed) in [(JUNIT_4, false), (JUNIT_5, names("org.junit.jupiter"))] {
-                let may_be_used = driver == JUNIT_5
-                    || names("junit.framework")
-                    || names("org.junit.") && !names("org.junit.jupiter")
-                    || ["org.junit.Test", "org.junit.*", "org.junit.runner"].into_iter().any(names);
-                match (!tests.is_empty() && may_be_used)
-                    .then(|| self.compile_ours(name, driver, &classes))
-                    .transpose()?
-                {
-                    Some(Ok(own)) => classes.extend(own),
-                    Some(Err(messages)) if is_needed => {
-                        let problem =
-                            "to run JUnit 5, `classpath` needs junit-jupiter-engine and junit-platform-launcher";
-                        return Err(Error::Setup(format!(
-                            "{problem}; javac says: {}",
-                            crate::compile::first_error(&messages)
-                        )));
-                    }
-                    _ => {}
+            match (!tests.is_empty()).then(|| self.compile_ours(name, JUNIT_5, &classes)).transpose()? {
+                Some(Err(messages)) if uses_junit_5 => {
+                    return Err(Error::Setup(format!(
+                        "to run JUnit 5, `classpath` needs junit-jupiter-engine and junit-platform-launcher; javac says: {}",
+                        crate::compile::first_error(&messages)
+                    )));
                 }
+                driver => classes.extend(driver.into_iter().flatten().flatten()),
             }
             Ok(classes)
         };
@@ -201,7 +194,7 @@ impl Project<'_> {
     }
 
     fn woven(&self, classes: &[Class], weave: Weave) -> Compiled {
-        let is_noisy = self.javac.compiler.subject.suites.iter().any(|suite| suite.repeat > 1);
+        let is_noisy = self.javac.compiler.subject.repeats_a_suite();
         let woven = |class: &Class| {
             let flags = self.parts.flags.get(&class.source).filter(|_| weave == Weave::Steps);
             if weave == Weave::Nothing { Ok(class.clone()) } else { count(class, &Counting { flags, is_noisy }) }

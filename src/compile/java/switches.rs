@@ -31,6 +31,9 @@ impl Host {
         if row.affected.is_some() || row.is_refused || tree.constant_around(row.node).is_some() {
             return None;
         }
+        if may_make_a_constant(tree, row.node) {
+            return None;
+        }
         if row.impact == Impact::Deletion {
             // The variable of a pattern may be in scope after its statement.
             let binds =
@@ -86,7 +89,19 @@ pub(super) fn with_labels(tree: &Tree, id: NodeId) -> Span {
 /// A constant steers javac's analysis of flow, may be narrowed without a cast, and if it is a string is shared.
 fn must_stay_constant(tree: &Tree, id: NodeId) -> bool {
     let top = tree.ancestors(id).take_while(|&it| tree[it].facts.is_constant).last();
-    top.is_some_and(|top| tree[top].ty.class == Class::Other || tree.is_tested(top)) || is_narrowed_constant(tree, id)
+    let has_a_string = |top: NodeId| tree.subtree(top).any(|it| tree[it].ty.class == Class::Other);
+    top.is_some_and(|top| has_a_string(top) || tree.is_tested(top)) || is_narrowed_constant(tree, id)
+}
+
+/// A final field with a constant value is copied to where it is used, and no longer initialises its class.
+fn may_make_a_constant(tree: &Tree, id: NodeId) -> bool {
+    let field = &tree[Tree::ROOT];
+    let can_be_one = matches!(field.kind, Kind::Variable { .. }) && field.ty.is_const;
+    let folds = |it: NodeId| {
+        matches!(tree[it].kind, Kind::Unary(_) | Kind::Binary(_) | Kind::Cast | Kind::Conditional | Kind::Parentheses)
+            && tree[it].children.iter().filter(|&&child| !tree[child].facts.is_constant).count() == 1
+    };
+    can_be_one && tree.ancestors(id).skip(1).take_while(|&it| it != Tree::ROOT).all(folds)
 }
 
 /// For each file, what puts these rows into it.

@@ -8,7 +8,7 @@ use crate::graph::{Made, Name};
 use crate::manifest::Property;
 use crate::pipeline::stages;
 use crate::syntax::entities::Entities;
-use crate::verify::java::{Hierarchy, MONITOR, Reporting, outline, report_events};
+use crate::verify::java::{Hierarchy, MONITOR, Reporting, outline, report_events, spell_out_references};
 use crate::verify::monitor::Blindness;
 use crate::verify::{Numbering, Program, jbmc};
 use bstr::BString;
@@ -31,6 +31,7 @@ impl Bytecode<'_> {
     pub fn weave(&self, original: &Program, variant: &Variant) -> Result<Made<Result<Woven, String>>> {
         let layers = self.project.classes(Name::Member(stages::WOVEN), &variant.files, self.runtime(variant)?)?;
         let woven = layers.and_then(|mut layers| {
+            layers[0] = spell_out_references(std::mem::take(&mut layers[0]))?;
             let (hierarchy, program) = self.read(&layers[0])?;
             let (numbering, listener) = (Numbering::of([original, &program]), "mutmake/Monitor");
             layers[0] = report_events(
@@ -73,15 +74,14 @@ impl Bytecode<'_> {
     }
 
     fn classes(&self, name: Name, variant: &Variant) -> Result<Result<Vec<Class>, String>> {
-        match (self.project.own_classes(name, &variant.files, self.runtime(variant)?)?, &self.harness) {
-            (Ok(mut own), Some(harness)) => {
-                Ok(self.project.harness(name, harness, &own, &variant.files)?.map(|more| {
-                    own.retain(|class| more.iter().all(|it| it.name != class.name));
-                    [own, more].concat()
-                }))
-            }
-            (own, _) => Ok(own),
-        }
+        let classes = match (self.project.own_classes(name, &variant.files, self.runtime(variant)?)?, &self.harness) {
+            (Ok(mut own), Some(harness)) => self.project.harness(name, harness, &own, &variant.files)?.map(|more| {
+                own.retain(|class| more.iter().all(|it| it.name != class.name));
+                [own, more].concat()
+            }),
+            (own, _) => own,
+        };
+        Ok(classes.and_then(spell_out_references))
     }
 
     fn runtime(&self, variant: &Variant) -> Result<&[Class]> {

@@ -2,7 +2,7 @@
 
 use super::hierarchy::{Hierarchy, OBJECT, dotted, is_exception, parameters};
 use crate::compile::java::bytecode::{Body, Error, Member};
-use ristretto_classfile::attributes::{Attribute, Instruction};
+use ristretto_classfile::attributes::{Attribute, BootstrapMethod, Instruction};
 use ristretto_classfile::{ClassFile, Constant, ReferenceKind};
 use std::collections::BTreeSet;
 
@@ -29,6 +29,7 @@ const INERT: [&str; 17] = [
 /// The methods of these are done with a function that they are given when they return.
 const CALL_AT_ONCE: [&str; 11] =
     ["Iterable", "Collection", "List", "ArrayList", "Set", "Map", "HashMap", "Deque", "Arrays", "Optional", "Objects"];
+const COLLECTIONS: [&str; 7] = ["Iterable", "Collection", "List", "Set", "Map", "Queue", "Deque"];
 /// Any collection may call these on whatever it holds.
 const EVER_KNOWN: [&str; 2] = ["java.lang.Object", "java.lang.Comparable"];
 
@@ -38,6 +39,9 @@ pub struct Lambda {
     pub name: String,
     pub body: Member,
     pub is_virtual: bool,
+    pub kind: ReferenceKind,
+    /// How it is made.
+    pub bootstrap: BootstrapMethod,
 }
 
 struct Callback {
@@ -70,14 +74,15 @@ impl Lambda {
             return Ok(None);
         };
         let is_virtual = matches!(reference_kind, ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface);
-        let interface = result_of(&site.descriptor).unwrap_or_default().to_owned();
-        Ok(Some(Lambda { interface, name: site.name, body: Member::at(pool, *reference_index)?, is_virtual }))
+        let interface = site.result().unwrap_or_default().to_owned();
+        let (body, kind, bootstrap) = (Member::at(pool, *reference_index)?, reference_kind.clone(), bootstrap.clone());
+        Ok(Some(Lambda { interface, name: site.name, body, is_virtual, kind, bootstrap }))
     }
 }
 
 impl Callbacks {
     pub fn of(hierarchy: &Hierarchy) -> Result<Callbacks, Error> {
-        let (mut lambdas, mut all, mut kept) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let (mut lambdas, mut all, mut kept, mut all_are_kept) = (Vec::new(), Vec::new(), BTreeSet::new(), false);
         for own in hierarchy.classes.values() {
             for instruction in own.file.methods.iter().filter_map(Body::of).flat_map(|body| body.code) {
                 if let &Instruction::Invokedynamic(index) = instruction {
@@ -87,13 +92,14 @@ impl Callbacks {
                 if let Some(called) =
                     called.filter(|it| hierarchy.look_up(&it.class, it).is_none() && !is_done_at_once(it))
                 {
-                    kept.extend(parameters(&called.descriptor).into_iter().flatten().map(dotted));
+                    kept.extend(parameters(&called).into_iter().flatten().map(dotted));
+                    all_are_kept |= may_call_elements(&called);
                 }
             }
             for method in own.methods.iter().filter(|it| hierarchy.has_body(it)) {
                 let through = hierarchy.known_through(method);
                 if !through.is_empty() {
-                    kept.extend(result_of(&method.descriptor).map(dotted));
+                    kept.extend(method.result().map(dotted));
                     // A library's code is part of the object.
                     let extends = hierarchy.lineage(&method.class).into_iter().find(|it| !hierarchy.is_own(it));
                     let is_kept = through.iter().any(|it| EVER_KNOWN.contains(&it.as_str()))
@@ -113,14 +119,14 @@ impl Callbacks {
         }
         for callback in &mut all {
             callback.types.remove(&dotted(OBJECT));
-            callback.is_kept |= !callback.types.is_disjoint(&kept);
+            callback.is_kept |= callback.types.iter().any(|it| all_are_kept || kept.contains(it));
         }
         Ok(Callbacks { lambdas, all })
     }
 
     /// Each with whether it is called virtually.
     pub fn during(&self, called: &Member) -> Vec<(Member, bool)> {
-        let given = Vec::from_iter(parameters(&called.descriptor).into_iter().flatten());
+        let given = Vec::from_iter(parameters(called).into_iter().flatten());
         let is_plain = |class: &&str| matches!(*class, "java/lang/String" | "java/util/concurrent/TimeUnit");
         let is_inert = INERT.iter().any(|it| called.class.starts_with(it))
             || is_exception(&called.class)
@@ -134,10 +140,17 @@ impl Callbacks {
 }
 
 fn is_done_at_once(called: &Member) -> bool {
-    let simple = called.class.strip_prefix("java/util/").or(called.class.strip_prefix("java/lang/"));
-    called.name != "<init>" && simple.is_some_and(|it| CALL_AT_ONCE.contains(&it))
+    called.name != "<init>" && simple_name(&called.class).is_some_and(|it| CALL_AT_ONCE.contains(&it))
 }
 
-fn result_of(descriptor: &str) -> Option<&str> {
-    descriptor.rsplit_once(")L")?.1.strip_suffix(';')
+/// As an executor does with a list of tasks. Collections themselves only pass their elements on.
+fn may_call_elements(called: &Member) -> bool {
+    let is_basic = simple_name(&called.class).is_some_and(|it| !it.contains('/'));
+    let is_a_collection =
+        |class: &str| simple_name(class).is_some_and(|name| COLLECTIONS.iter().any(|it| name.ends_with(it)));
+    !is_basic && parameters(called).into_iter().flatten().any(is_a_collection)
+}
+
+fn simple_name(class: &str) -> Option<&str> {
+    class.strip_prefix("java/util/").or(class.strip_prefix("java/lang/"))
 }

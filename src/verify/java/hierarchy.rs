@@ -101,12 +101,13 @@ impl<'c> Hierarchy<'c> {
     pub fn known_through(&self, method: &Member) -> Vec<String> {
         let is_hidden =
             |it: &Method| it.access_flags.intersects(MethodAccessFlags::STATIC | MethodAccessFlags::PRIVATE);
-        let has_it = |name: &String| match self.described.get(name.as_str()) {
-            Some(record) => record.members.iter().filter_map(|it| self.entities.members.get(it)).any(|it| {
-                it.is_virtual && it.name == method.name && it.parameters.len() == parameters(&method.descriptor).len()
-            }),
-            None => !matches!(name.as_str(), "java.io.Serializable" | "java.lang.Cloneable"),
-        };
+        let has_it =
+            |name: &String| match self.described.get(name.as_str()) {
+                Some(record) => record.members.iter().filter_map(|it| self.entities.members.get(it)).any(|it| {
+                    it.is_virtual && it.name == method.name && it.parameters.len() == parameters(method).len()
+                }),
+                None => !matches!(name.as_str(), "java.io.Serializable" | "java.lang.Cloneable"),
+            };
         let is_virtual = !method.name.starts_with('<') && !self.method(method).is_some_and(is_hidden);
         self.library_types(&method.class).into_iter().filter(|name| is_virtual && has_it(name)).collect()
     }
@@ -175,9 +176,7 @@ impl<'c> Hierarchy<'c> {
         {
             return Vec::new();
         }
-        let is_alike = |it: &Member| {
-            it.name == method.name && parameters(&it.descriptor).len() == parameters(&method.descriptor).len()
-        };
+        let is_alike = |it: &Member| it.name == method.name && parameters(it).len() == parameters(method).len();
         let declares = |base: &&String| {
             !method.name.starts_with('<')
                 && self.classes.get(base.as_str()).is_some_and(|it| it.methods.iter().any(is_alike))
@@ -218,12 +217,7 @@ pub fn is_exception(class: &str) -> bool {
 }
 
 /// For each, the class that it or its elements are of. Nothing for a number.
-pub fn parameters(descriptor: &str) -> Vec<Option<&str>> {
-    let (mut rest, mut found) = (descriptor.trim_start_matches(['(', '[']), Vec::new());
-    while !rest.is_empty() && !rest.starts_with(')') {
-        let (class, after) = rest.strip_prefix('L').and_then(|it| it.split_once(';')).unzip();
-        found.push(class);
-        rest = after.or(rest.get(1..)).unwrap_or_default().trim_start_matches('[');
-    }
-    found
+pub fn parameters(method: &Member) -> Vec<Option<&str>> {
+    let types = method.parameter_types().into_iter();
+    types.map(|it| it.trim_start_matches('[').strip_prefix('L')?.strip_suffix(';')).collect()
 }

@@ -52,13 +52,14 @@ pub fn is_rethrown(body: &Body, at: usize) -> bool {
         let (caught, thrown) = (local(&body.code[start]), local(&body.code[at - 1]));
         caught.is_some()
             && caught == thrown
+            && !body.labels().contains(&at)
             && body.code[start..at].iter().filter(stores).filter(|it| local(it) == caught).count() == 1
     })
 }
 
 /// The same for a method and for those that override it.
 fn signature(method: &Member) -> i32 {
-    let hash = blake3::hash(format!("{} {}", method.name, parameters(&method.descriptor).len()).as_bytes());
+    let hash = blake3::hash(format!("{} {}", method.name, parameters(method).len()).as_bytes());
     i32::from_le_bytes(hash.as_bytes().as_chunks().0[0])
 }
 

@@ -106,8 +106,7 @@ impl Outliner<'_> {
 
     fn body(&mut self, own: &Own, body: &Body, method: &Member) -> Result<Code, Error> {
         let (pool, lines) = (&own.file.constant_pool, lines_entered(body));
-        let handlers = body.handlers.iter().map(|it| usize::from(it.handler_pc));
-        let labels = BTreeSet::from_iter((0..body.code.len()).flat_map(|at| body.targets(at)).chain(handlers));
+        let labels = body.labels();
         let mut parts = Vec::new();
         for at in 0..body.code.len() {
             parts.extend(labels.contains(&at).then(|| Code::Label(at.to_string())));
@@ -157,6 +156,8 @@ impl Outliner<'_> {
             }
             _ if !targets.is_empty() => jump(targets[0]).optional(),
             Ireturn | Lreturn | Freturn | Dreturn | Areturn | Return => Code::Return,
+            // Each way there may bring another exception.
+            Athrow if body.labels().contains(&at) => Code::Throw(Thrown::Unknown),
             Athrow => Code::Throw(match Member::called_by(pool, before)?.filter(|it| it.name == "<init>") {
                 Some(made) => Thrown::Type(self.exception(&made.class)),
                 None if is_rethrown(body, at) => Thrown::Again,

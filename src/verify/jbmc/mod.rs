@@ -12,10 +12,11 @@ use super::names::is_entry;
 use super::tool::{Invocation, Setting};
 use super::{Numbering, cbmc};
 use crate::compile::java::Class;
-use crate::compile::java::bytecode::{Body, Error, Insertions, Member, rewrite, text};
+use crate::compile::java::bytecode::{Body, Error, Insertions, Member, rewrite, text, width};
 use crate::manifest::Property;
 use ristretto_classfile::attributes::Attribute;
 use ristretto_classfile::attributes::Instruction::*;
+use ristretto_classfile::{ConstantPool, Method, MethodAccessFlags};
 use std::collections::BTreeSet;
 
 pub const PATTERN_FILE: &str = "Pattern.java";
@@ -39,6 +40,8 @@ pub struct Given {
     parameters: Vec<String>,
     /// Whether a handler may take what the JVM throws, which JBMC counts as a failure.
     catches_failures: bool,
+    /// JBMC tries only short arrays, and objects that share nothing and are of no subclass.
+    takes_objects: bool,
     numbering: Numbering,
 }
 
@@ -81,9 +84,13 @@ pub fn prepare(
         classes =
             report_events(&classes, &Reporting { hierarchy, numbering: &numbering, listener: PATTERN, is_wanted })?;
     }
+    let takes_objects = hierarchy.method(entry).is_some_and(|method| takes_objects(entry, method));
     let entry = format!("{}.{}:{}", entry.class.replace('/', "."), entry.name, entry.descriptor);
-    let catches_failures = caught.iter().any(|class| !UNRELATED.contains(&class.as_str()));
-    Ok(Given { classes, entry, parameters, catches_failures, numbering })
+    // A `finally` may have events, but lets the failure go on.
+    let has_finally = handlers(hierarchy).any(|(_, caught)| caught == 0);
+    let catches_failures =
+        has_finally && property.temporal.is_some() || caught.iter().any(|class| !UNRELATED.contains(&class.as_str()));
+    Ok(Given { classes, entry, parameters, catches_failures, takes_objects, numbering })
 }
 
 pub fn invoke(setting: &Setting, given: &Given, jar: Vec<u8>, unwind: Option<u32>) -> Invocation {
@@ -96,17 +103,28 @@ pub fn invoke(setting: &Setting, given: &Given, jar: Vec<u8>, unwind: Option<u32
     invocation
 }
 
+/// Whether the entry uses `this`, or a parameter that is no number.
+fn takes_objects(entry: &Member, method: &Method) -> bool {
+    let this = u16::from(!method.access_flags.contains(MethodAccessFlags::STATIC));
+    let given = this + entry.parameter_types().into_iter().map(width).sum::<u16>();
+    let loads = Body::of(method).into_iter().flat_map(|body| body.code);
+    let mut loads = loads.filter(|it| matches!(it, Aload(_) | Aload_w(_) | Aload_0 | Aload_1 | Aload_2 | Aload_3));
+    loads.any(|it| it.max_locals_index().ok().flatten().is_some_and(|local| local < given))
+}
+
+/// Each with its class's constant pool, and the place there of what it catches. That is 0 for everything.
+fn handlers<'h>(hierarchy: &'h Hierarchy) -> impl Iterator<Item = (&'h ConstantPool<'h>, u16)> {
+    hierarchy.classes.values().flat_map(|own| {
+        let handlers = own.file.methods.iter().filter_map(Body::of).flat_map(|body| body.handlers);
+        handlers.map(|it| (&own.file.constant_pool, it.catch_type))
+    })
+}
+
 /// Those of libraries, whose place in the hierarchy JBMC does not know.
 fn caught_classes(hierarchy: &Hierarchy) -> Result<BTreeSet<String>, Error> {
-    let mut caught = BTreeSet::new();
-    for own in hierarchy.classes.values() {
-        for handler in
-            own.file.methods.iter().filter_map(Body::of).flat_map(|body| body.handlers).filter(|it| it.catch_type != 0)
-        {
-            caught.insert(own.file.constant_pool.try_get_class(handler.catch_type)?.to_rust_string());
-        }
-    }
-    Ok(caught.into_iter().filter(|class| !hierarchy.is_own(class)).collect())
+    let caught = handlers(hierarchy).filter(|&(_, caught)| caught != 0);
+    let caught = caught.map(|(pool, caught)| Ok(pool.try_get_class(caught)?.to_rust_string()));
+    caught.filter(|class| !class.as_ref().is_ok_and(|it: &String| hierarchy.is_own(it))).collect()
 }
 
 /// With a failure before each instruction that JBMC would get wrong.
@@ -128,18 +146,16 @@ fn marked(class: &Class, hierarchy: &Hierarchy, caught: &BTreeSet<String>) -> Re
                     hierarchy.is_own(&Member::at(pool.constants, index)?.class)
                 }
                 (&Invokedynamic(index), _) => {
-                    let made = Member::at(pool.constants, index)?.descriptor;
+                    let site = Member::at(pool.constants, index)?;
                     let is_a_message = Member::called_by(pool.constants, &body.code[at + 1])?
                         .is_some_and(|it| makes_an_exception(&it));
-                    is_a_message
-                        || made
-                            .rsplit_once(")L")
-                            .is_some_and(|(_, class)| hierarchy.is_own(class.trim_end_matches(';')))
+                    is_a_message || site.result().is_some_and(|class| hierarchy.is_own(class))
                 }
                 (&(Instanceof(index) | Checkcast(index)), _) => {
                     let class = pool.constants.try_get_class(index)?.to_rust_string();
                     class.starts_with('[') || hierarchy.is_own(&class)
                 }
+                (Frem | Drem, _) => false,
                 _ => true,
             };
             if !is_modelled {

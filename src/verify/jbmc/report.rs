@@ -37,12 +37,15 @@ pub fn read(property: &Property, given: &Given, status: i32, outcome: &Outcome) 
         return Finding::violated(counterexample(check, property, given));
     }
     let doubts = [
-        (failed().find(is_unmodelled), "JBMC has no model of the library or the threads that are used"),
+        (failed().find(is_unmodelled), "JBMC has no model of the library, the threads or the operation"),
         (failed().find(may_be_caught), "JBMC cannot tell whether a handler takes the exception"),
         (failed().find(is_bound), "`unwind` is too small"),
     ];
     match doubts.iter().find_map(|(check, why)| Some(format!("{why}{}", place_of((*check)?, given)))) {
         Some(reason) => Finding::unknown(reason),
+        None if given.takes_objects => {
+            Finding::unknown("JBMC tries only some objects for the entry; write a harness that makes them from numbers")
+        }
         None if results.iter().filter(counts).all(|check| check.status == "SUCCESS") => Answer::Holds.into(),
         None => Finding::unknown("JBMC left some of its checks undecided"),
     }

@@ -91,10 +91,17 @@ public final class Service {
         DiagnosticCollector<JavaFileObject> said = new DiagnosticCollector<>();
         JavacTask task = (JavacTask) compiler.getTask(new StringWriter(), files, said, flags, null, sources.values());
         Iterable<? extends CompilationUnitTree> units = exported.isEmpty() ? null : task.parse();
-        if (units == null) {
-            task.call();
-        } else if (errors(said).isEmpty()) {
-            task.analyze();
+        try {
+            if (units == null) {
+                task.call();
+            } else if (errors(said).isEmpty()) {
+                task.analyze();
+            }
+        } catch (RuntimeException gaveUp) {
+            // As it does after it has reported a damaged jar.
+            if (errors(said).isEmpty()) {
+                throw gaveUp;
+            }
         }
         List<byte[]> answer = new ArrayList<>();
         answer.add(Frames.bytes(errors(said)));

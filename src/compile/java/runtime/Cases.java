@@ -24,8 +24,8 @@ public final class Cases {
         /** Gives each case's name and selector. Without expanding, a parameterised test may be one case. */
         void list(List<Class<?>> classes, boolean expands, BiConsumer<String, String> found);
 
-        /** Adds why the case has failed. Returns whether there is such a case. */
-        boolean run(String selector, List<Throwable> failures) throws ClassNotFoundException;
+        /** Adds why the case has failed. An invocation that a mutant has done away with does not fail. */
+        void run(String selector, List<Throwable> failures) throws Exception;
     }
 
     public static void main(String[] arguments) throws IOException {
@@ -48,9 +48,7 @@ public final class Cases {
         List<Throwable> failures = new ArrayList<>();
         try {
             for (String selector : selectors) {
-                if (!framework(selector.charAt(0) - '0').run(selector.substring(2), failures) && failures.isEmpty()) {
-                    failures.add(new AssertionError("there is no such case any more"));
-                }
+                framework(selector.charAt(0) - '0').run(selector.substring(2), failures);
             }
         } catch (Throwable thrown) {
             failures.add(thrown);

@@ -13,7 +13,6 @@ import org.junit.Test;
 import org.junit.runner.Description;
 import org.junit.runner.JUnitCore;
 import org.junit.runner.Request;
-import org.junit.runner.Result;
 import org.junit.runner.RunWith;
 import org.junit.runner.Runner;
 import org.junit.runner.manipulation.Filter;
@@ -46,25 +45,21 @@ final class Junit4 implements Cases.Framework {
     }
 
     @Override
-    public boolean run(String selector, List<Throwable> failures) throws ClassNotFoundException {
+    public void run(String selector, List<Throwable> failures) throws ClassNotFoundException, NoTestsRemainException {
         String[] parts = selector.split("#", 3);
         Runner runner = Request.aClass(Cases.load(parts[0])).getRunner();
         int position = Integer.parseInt(parts[1]);
         for (Description leaf : leaves(runner.getDescription(), new ArrayList<>())) {
-            if (methodOf(leaf).equals(parts[2]) && position-- == 0) {
-                try {
-                    Filter.matchMethodDescription(leaf).apply(runner);
-                } catch (NoTestsRemainException none) {
-                    return false;
-                }
-                Result result = new JUnitCore().run(runner);
-                for (Failure failure : result.getFailures()) {
+            // JUnit has a case of this name where the parameters could not be made.
+            boolean isAnError = "initializationError".equals(leaf.getMethodName());
+            if (isAnError || methodOf(leaf).equals(parts[2]) && position-- == 0) {
+                Filter.matchMethodDescription(leaf).apply(runner);
+                for (Failure failure : new JUnitCore().run(runner).getFailures()) {
                     failures.add(failure.getException());
                 }
-                return true;
+                return;
             }
         }
-        return false;
     }
 
     private static boolean hasTests(Class<?> own) {

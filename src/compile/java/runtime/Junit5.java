@@ -56,11 +56,10 @@ final class Junit5 implements Cases.Framework {
     }
 
     @Override
-    public boolean run(String selector, List<Throwable> failures) {
+    public void run(String selector, List<Throwable> failures) {
         Listener listener = new Listener();
         execute(selector, listener);
         failures.addAll(listener.failures);
-        return !listener.tests.isEmpty() || listener.wasSkipped;
     }
 
     private static void execute(String id, Listener listener) {
