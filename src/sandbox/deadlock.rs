@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// `has_sanitizer` allows each process the thread with which a sanitizer keeps house.
-pub fn holds(processes: &[i32], has_sanitizer: bool) -> bool {
-    // No thread has run between two looks that agree, so all were asleep at one moment.
-    let look = || processes.iter().map(|pid| sleepers(*pid, has_sanitizer)).collect::<Option<Vec<_>>>();
+/// `has_sanitizer` allows each process the thread with which ThreadSanitizer keeps house.
+pub fn holds(processes: impl Fn() -> Vec<i32>, has_sanitizer: bool) -> bool {
+    // No thread has run between two looks that agree, so all were asleep at one moment. Each lists the processes anew,
+    // since one may have been born before its parent fell asleep.
+    let look = || processes().into_iter().map(|pid| sleepers(pid, has_sanitizer)).collect::<Option<Vec<_>>>();
     look().is_some_and(|first| first.iter().flatten().any(|it| it.is_on_a_lock) && look() == Some(first))
 }
 

@@ -140,7 +140,9 @@ impl Watch<'_> {
             // Counting samples, not the clock, keeps a loaded or suspended machine out of the verdict.
             if !serving && !run.iter().any(Process::any_thread_busy) {
                 blocked += TICK;
-                if deadlock::holds(&Vec::from_iter(run.iter().map(|process| process.pid)), self.has_sanitizer) {
+                let pids =
+                    || descendants().iter().map(|it| it.pid).filter(|&it| Pid::from_raw(it) != self.server).collect();
+                if deadlock::holds(pids, self.has_sanitizer) {
                     return Ok((Some(Ending::Deadlocked), blocked));
                 }
             }

@@ -85,6 +85,7 @@ pub struct Launch {
     pub program_name: String,
     /// A sanitizer reserves terabytes of addresses, and may have a thread of its own.
     pub is_sanitised: bool,
+    pub has_thread_sanitizer: bool,
 }
 
 /// Several programs and libraries that go together, each with the path at which a run finds it.

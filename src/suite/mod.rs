@@ -183,5 +183,6 @@ fn launch(
         stdin: None,
         program_name: subject.name.clone(),
         is_sanitised: suite.sanitizer.is_some(),
+        has_thread_sanitizer: matches!(suite.sanitizer, Some(Sanitizer::Thread)),
     }
 }

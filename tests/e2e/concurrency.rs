@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 /// For an operator: what one of its mutants makes of the code. `pthread_mutex_` is left out.
 type Rule = (&'static str, &'static str);
 
-const JAVA: [Rule; 36] = [
+const JAVA: [Rule; 37] = [
     ("SHCR", "synchronized (left) { before++; first++; } second++;"),
     ("SHCR", "first++; synchronized (left) { second++; after++; }"),
     ("SKCR", "first++; synchronized (left) { second++; }"),
@@ -26,6 +26,7 @@ const JAVA: [Rule; 36] = [
     ("RCXC", ";"),
     ("RNA", "left.notify()"),
     ("RNA", "ready.signal()"),
+    ("RTXC", "{ if (false) Thread.sleep(7); }"),
     ("RJS", "Thread.sleep(10)"),
     ("ELPA", "front.lockInterruptibly()"),
     ("ELPA", "seats.tryAcquire()"),
@@ -207,6 +208,39 @@ fn a_deadlock_is_a_kill_and_a_wait_that_will_end_is_none() {
 }
 
 #[test]
+fn neither_a_new_child_nor_a_sleeper_that_takes_no_signals_is_a_deadlock() {
+    let project = threaded(
+        "#include <signal.h>\n#include <sys/wait.h>
+        static void *work(void *unused) {
+            sigset_t all;
+            sigfillset(&all);
+            pthread_sigmask(SIG_BLOCK, &all, NULL);
+            usleep(50000);
+            for (int i = 0; i < 50; i++) { usleep(1000); if (!fork()) { usleep(1500); _exit(0); } wait(NULL); }
+            return unused;
+        }
+        int main(void) { pthread_t other; pthread_create(&other, NULL, work, NULL); return pthread_join(other, NULL); }",
+        "'RJS'",
+        "",
+    );
+    add_suite(&project, "asan", "sanitize = 'address'");
+    project.run();
+    assert_eq!(project.baselines(), ["pool/1 pass", "asan/1 pass"]);
+}
+
+#[test]
+fn no_region_is_split_or_shrunk_across_another_guard() {
+    let project = Project::empty().with_manifest("sources = ['main.cpp']\noperators = ['SPCR', 'SKCR']", "");
+    let guards = "std::lock_guard<std::mutex> g(a); std::lock_guard<std::mutex> h(b);";
+    project.write("main.cpp", format!("#include <mutex>\nstd::mutex a, b; int x;\nint main() {{ {guards} x++; }}\n"));
+    project.write("universe", "go\n");
+    let mutants = project.mutants();
+    assert!(!mutants.is_empty() && mutants.iter().all(|it| it["operator"] == "SKCR"), "{mutants:?}");
+    let is_in_order = |new: &str| !new.contains("g(a)") || new.find("g(a)") < new.find("h(b)");
+    assert!(mutants.iter().all(|it| is_in_order(it["replacement"].as_str().unwrap())), "{mutants:?}");
+}
+
+#[test]
 fn repeats_with_delays_find_a_split_region_and_keep_their_rates() {
     let project = threaded(
         "static pthread_barrier_t start;
@@ -375,6 +409,14 @@ fn cbmc_kills_a_mutant_by_a_schedule_and_is_not_trusted_beyond_its_models() {
     for (old, new, reason) in [
         ("atomic_fetch_add(&count, 1)", "count++", "two steps"),
         ("add(&count, 1)", "add_explicit(&count, 1, memory_order_relaxed)", "memory order"),
+        ("atomic_fetch_add(&count, 1)", "__atomic_fetch_add((int *)&count, 1, __ATOMIC_RELAXED)", "memory order"),
+        ("return unused;", "static int hits[100]; hits[1]++; return unused;", "one step"),
+        ("add(NULL);", "add(NULL);\n#pragma omp barrier\n", "OpenMP"),
+        (
+            "atomic_fetch_add(&count, 1);",
+            "typedef _Atomic int tally; static tally n; n++; assert(n != 1 || !count); count = 1;",
+            "two steps",
+        ),
         (
             "pthread_join(other, NULL);",
             "long result = 1; pthread_join(other, (void **)&result); assert(!result);",

@@ -160,7 +160,8 @@ fn the_checkers_follow_virtual_calls_exceptions_finally_and_lambdas() {
         assert_eq!(
             checkers.map(|it| checked[&format!("{it}/{entry}")]["verdict"].as_str().unwrap()),
             expected,
-            "{entry}: {checked:#?}"
+            "{entry}: {:?}",
+            checkers.map(|it| checked[&format!("{it}/{entry}")].to_string())
         );
     }
     for checker in checkers {

@@ -41,7 +41,16 @@ static void disturb(void) {
     }
 }
 
-#define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+static void *next(const char *name) {
+    void *found = NULL;
+#ifdef __GLIBC__
+    /* Before glibc 2.36, dlsym gives a condition's functions in a version with another layout. */
+    found = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+#endif
+    return found != NULL ? found : dlsym(RTLD_NEXT, name);
+}
+
+#define NEXT(name) ((__typeof__(&(name)))next(#name))
 
 #define DISTURBED(name, type)                   \
     int name(type object) {                     \

@@ -6,7 +6,7 @@ use super::call::words;
 use super::region::{Form, Region, declared_by, finally_of, is_entered, is_named_in, neighbours, statements_of};
 use super::splice::{Splice, copy, insertion, removal};
 use super::survey::Scope;
-use super::vocabulary::Act;
+use super::vocabulary::{Act, Tool};
 use crate::model::{Operator, Span};
 use crate::mutate::site::Site;
 use crate::syntax::Kind;
@@ -94,7 +94,8 @@ impl<'r, 'a> Ends<'r, 'a> {
         splices.push(insertion(at, format!(" {} {}", self.closer, self.opener)));
         let is_nested_lock = |it: &Site| self.scope.call_in(*it).is_some_and(|it| it.act == Act::Acquire);
         let parts_a_try = back[0].kind == Kind::Try && front.last().is_some_and(is_nested_lock);
-        (self.keeps_names(front, at) && !back[0].follows_pragma && !parts_a_try).then_some(splices)
+        let ends_a_guard = self.region.form != Form::Calls && front.iter().any(|&it| self.declares_a_guard(it));
+        (self.keeps_names(front, at) && !back[0].follows_pragma && !parts_a_try && !ends_a_guard).then_some(splices)
     }
 
     /// Takes away the ends that move, and writes out those that stay if they were only implied.
@@ -135,9 +136,15 @@ impl<'r, 'a> Ends<'r, 'a> {
             && !matches!(statement.kind, Kind::Empty | Kind::OtherStatement)
             && !is_entered(statement)
             && !handles_a_lock
+            && !self.declares_a_guard(statement)
             && !skips_the_release
             && !region.guard().is_some_and(|guard| is_named_in(guard, statement.span))
             && !declared_by(statement).into_iter().any(is_needed)
+    }
+
+    fn declares_a_guard(&self, statement: Site) -> bool {
+        let mut guards = self.scope.calls.iter().filter(|it| it.tool == Tool::Guard && it.act == Act::Create);
+        statement.kind == Kind::Declarations && guards.any(|it| statement.span.contains(it.site.span))
     }
 
     /// Whether a declaration might clash with another, once it is on the other side of a brace.

@@ -5,6 +5,7 @@ use super::call::Call;
 use super::splice::{copy, replaced};
 use super::vocabulary::{Act, Library, NOTIFICATIONS, WAYS_TO_ACQUIRE, is_among};
 use crate::model::{Operator, Span};
+use crate::syntax::Kind;
 
 /// How long a sleep lasts that stands in for a join without a time-out.
 const NAP_MILLIS: u32 = 10;
@@ -26,7 +27,16 @@ fn removed<'a>(call: &Call<'a>) -> Option<Proposal<'a>> {
         _ => return None,
     };
     if let Some(statement) = call.statement() {
-        return Some(replaced(operator, statement, statement.span, if statement.follows_arrow() { "{}" } else { ";" }));
+        // javac refuses a handler for what nothing may throw.
+        let has_handler = statement
+            .tree
+            .ancestors(statement.id)
+            .any(|it| statement.tree[it].children.iter().any(|&part| statement.tree[part].kind == Kind::Catch));
+        let nothing = match copy(statement, statement.span).filter(|_| call.site.facts.may_throw && has_handler) {
+            Some(own) => format!("{{ if (false) {own} }}"),
+            None => if statement.follows_arrow() { "{}" } else { ";" }.to_owned(),
+        };
+        return Some(replaced(operator, statement, statement.span, &nothing));
     }
     // Where the result is used, the call seems to have succeeded.
     let success = match (call.library, call.act) {

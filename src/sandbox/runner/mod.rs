@@ -283,7 +283,7 @@ impl<'a> Runner<'a> {
     fn watch(&self, launch: &Launch, limits: Limits) -> Watch<'a> {
         let server = self.server.as_ref().map(|server| server.pid);
         let tracer = self.tracer.as_ref().map(|tracer| tracer.thread);
-        Watch { limits, lifeline: self.lifeline, server, tracer, has_sanitizer: launch.is_sanitised }
+        Watch { limits, lifeline: self.lifeline, server, tracer, has_sanitizer: launch.has_thread_sanitizer }
     }
 
     fn end_all_but_warm(&mut self) {

@@ -42,6 +42,8 @@ pub fn invoke(
     if threads.are_started {
         let models = invocation.place("cbmc/threads.c", include_str!("threads.c"));
         invocation.add([models]);
+        // It misses races within an array that it does not split into elements.
+        invocation.add(["--max-field-sensitivity-array-size", "1024"]);
     }
     if let Some((temporal, numbering)) = property.temporal.as_ref().zip(woven) {
         invocation.place("hooks.h", HOOKS);

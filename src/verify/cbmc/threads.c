@@ -58,6 +58,10 @@ MODEL int pthread_cond_init(UNUSED void *cond, UNUSED const void *attr) {
 static unsigned char __mutmake_signals;
 static _Bool __mutmake_has_woken_unasked;
 
+MODEL int pthread_cond_destroy(UNUSED void *cond) {
+    return 0;
+}
+
 MODEL int pthread_cond_signal(UNUSED void *cond) {
     ATOMICALLY(__mutmake_signals++);
     return 0;

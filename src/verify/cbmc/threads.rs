@@ -18,8 +18,9 @@ pub struct Threads {
 impl Threads {
     /// `texts` are the preprocessed units.
     pub fn of(texts: &[Vec<u8>]) -> Threads {
+        let open_mp = texts.iter().any(|it| it.contains_str("#pragma omp")).then_some("CBMC ignores OpenMP");
         if !texts.iter().any(|text| text.contains_str("pthread_create")) {
-            return Threads::default();
+            return Threads { against_proofs: open_mp, ..Threads::default() };
         }
         let code = Vec::from_iter(texts.iter().flat_map(|text| own_lines(text))).join(&b'\n');
         let words = lex::words(&code);
@@ -30,12 +31,15 @@ impl Threads {
         let has_word = |is_it: fn(&&[u8]) -> bool| are_started && words.iter().any(is_it);
         let odd_locks = has_word(|it| it.ends_with(b"_RECURSIVE_NP") || it.ends_with(b"_ERRORCHECK_NP"))
             .then_some("CBMC has a model of the default kind of mutex only");
-        let weak_orders = has_word(|it| it.starts_with(b"memory_order_") && !it.ends_with(b"seq_cst"))
+        let is_weak = has_word(|it| it.starts_with(b"memory_order_") && !it.ends_with(b"seq_cst"));
+        let weak_orders = (is_weak || are_started && passes_a_weak_order(&words))
             .then_some("CBMC tries no memory order but the sequentially consistent one");
+        let joins_steps = (are_started && statements(&words).any(updates_an_element))
+            .then_some("CBMC may take reading and writing an array in one statement for one step");
         Threads {
             are_started,
             against_violations: odd_locks.or(splits_atomics).or_else(loses_results),
-            against_proofs: odd_locks.or(weak_orders),
+            against_proofs: odd_locks.or(weak_orders).or(joins_steps).or(open_mp),
         }
     }
 
@@ -63,38 +67,72 @@ fn own_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// Whether one statement has such an operator and a name that is declared beside an atomic type.
+fn statements<'w>(words: &'w [&'w [u8]]) -> impl Iterator<Item = &'w [&'w [u8]]> {
+    words.split(|word| matches!(*word, b";" | b"{" | b"}"))
+}
+
+/// Whether one statement updates something, and has a name that is declared beside an atomic type.
 fn updates_an_atomic(words: &[&[u8]]) -> bool {
-    let statements = || words.split(|word| matches!(*word, b";" | b"{" | b"}"));
     let mut names = HashSet::new();
-    for statement in statements() {
-        let is_a_typedef = |word: &[u8]| {
-            names.contains(word)
-                && statement.first() == Some(&word)
-                && statement.get(1).is_some_and(|it| is_name(it) || *it == b"*")
+    for statement in statements(words) {
+        let is_the_type = |pair: &[&[u8]]| {
+            let is_a_typedef = names.contains(pair[0]) && (is_name(pair[1]) || pair[1] == b"*");
+            pair[0] == b"_Atomic" || pair[0].starts_with(b"atomic_") || is_a_typedef
         };
-        let start =
-            statement.iter().position(|word| *word == b"_Atomic" || word.starts_with(b"atomic_") || is_a_typedef(word));
+        let start = statement.windows(2).position(is_the_type);
         let rest = start.map_or(&[][..], |start| &statement[start..]);
         let is_declared =
             |&index: &usize| rest.get(index + 1).is_none_or(|next| matches!(*next, b"=" | b"," | b"[" | b")"));
         names.extend((1..rest.len()).filter(is_declared).map(|index| rest[index]).filter(|word| is_name(word)));
     }
-    let updates = |word: &&[u8]| {
-        matches!(*word, b"++" | b"--" | b"<<=" | b">>=") || matches!(word, [first, b'='] if !b"=!<>".contains(first))
+    statements(words).any(|it| it.iter().any(|word| updates(word)) && it.iter().any(|word| names.contains(word)))
+}
+
+/// As in `a[i].n++`, `--a[i]` and `a[i] = a[j] + 1`.
+fn updates_an_element(statement: &[&[u8]]) -> bool {
+    let is_past_the_path = |word: &&&[u8]| !is_name(word) && !matches!(**word, b"." | b"->");
+    (0..statement.len()).any(|at| {
+        let (before, after) = (&statement[..at], &statement[at + 1..]);
+        let follows_one = before.iter().rfind(is_past_the_path).is_some_and(|it| *it == b"]");
+        let is_read_after = |pair: &[&[u8]]| pair[1] == b"[" && is_name(pair[0]) && after.contains(&pair[0]);
+        match statement[at] {
+            b"=" => follows_one && before.windows(2).any(is_read_after),
+            b"++" | b"--" => follows_one || after.iter().find(is_past_the_path).is_some_and(|it| *it == b"["),
+            other => follows_one && updates(other),
+        }
+    })
+}
+
+fn updates(word: &[u8]) -> bool {
+    matches!(word, b"++" | b"--" | b"<<=" | b">>=") || matches!(word, [first, b'='] if !b"=!<>".contains(first))
+}
+
+/// The preprocessor has made numbers of `__ATOMIC_RELAXED` and its kin, of which 5 is the strongest.
+fn passes_a_weak_order(words: &[&[u8]]) -> bool {
+    let is_atomic = |name: &[u8]| {
+        name.starts_with(b"__")
+            && name.contains_str("_atomic_")
+            && !name.ends_with(b"_free")
+            && !name.ends_with(b"_init")
     };
-    statements().any(|statement| statement.iter().any(updates) && statement.iter().any(|word| names.contains(word)))
+    let last_words = calls(words, is_atomic).filter_map(|call| call.iter().rfind(|word| **word != b")"));
+    last_words.copied().any(|word| matches!(word, [b'0'..=b'4']))
 }
 
 fn takes_a_threads_result(words: &[&[u8]]) -> bool {
-    let calls = words.split(|word| *word == b"pthread_join").skip(1);
-    calls.into_iter().any(|rest| {
-        let mut depth = 0;
-        let call = rest.iter().take_while(|word| {
+    calls(words, |name| name == b"pthread_join")
+        .any(|call| call.iter().skip_while(|word| **word != b",").any(|word| is_name(word) && *word != b"void"))
+}
+
+/// What follows the name in each call, up to its closing parenthesis.
+fn calls<'w>(words: &'w [&'w [u8]], is_it: impl Fn(&[u8]) -> bool) -> impl Iterator<Item = &'w [&'w [u8]]> {
+    (0..words.len()).filter(move |&at| is_it(words[at])).map(|at| {
+        let (rest, mut depth) = (&words[at + 1..], 0);
+        let is_inside = |word: &&&[u8]| {
             depth += i32::from(**word == b"(") - i32::from(**word == b")");
             depth > 0
-        });
-        call.skip_while(|word| **word != b",").any(|word| is_name(word) && *word != b"void")
+        };
+        &rest[..rest.iter().take_while(is_inside).count()]
     })
 }
 
