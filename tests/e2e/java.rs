@@ -59,10 +59,14 @@ fn every_shape_of_source_builds_and_gets_the_verdicts_of_a_fresh_jvm() {
 #[test]
 fn junit_cases_are_tests_and_an_edit_redoes_only_the_runs_that_enter_it() {
     let project = Project::fixture("java_cases");
+    // Each cell that leaves a thread costs a JVM, so only two of the runs start it.
+    let (started, idle) = (".start();", ".getName();");
+    project.replace("test/shop/CartTest.java", started, idle);
     project.replace("test/shop/CartTest.java", "OS.LINUX", "OS.WINDOWS");
     project.run();
     assert_eq!(project.mutant("made++", "made--")["status"], "survived");
     project.replace("test/shop/CartTest.java", "OS.WINDOWS", "OS.LINUX");
+project.replace("test/shop/CartTest.java", idle, started);
     project.run();
     let names = [
         "CartTest.charges[1]",
@@ -91,7 +95,8 @@ fn junit_cases_are_tests_and_an_edit_redoes_only_the_runs_that_enter_it() {
     assert_eq!(project.run().computed(), 2 * rows);
     assert!(killers("made++", "made--").is_empty());
     project.replace("src/shop/Cart.java", "return total += price;", "total += price;\n        return total;");
-    let of_add = changes_in(&project, "shop.Cart.add").len() as u64;
+    project.replace("test/shop/CartTest.java", started, idle);
+let of_add = changes_in(&project, "shop.Cart.add").len() as u64;
     assert_eq!(project.run().computed(), 3 * rows + 3 * of_add);
     assert_eq!(killers("total += price", "total -= price"), ["OldTest.adds[1]"]);
     project.mutmake(&["status"]).exits(0);

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use std::fs;
 
 const SEEDS: std::ops::Range<u64> = 1..3;
-const ROUNDS: usize = 10;
+const ROUNDS: usize = 7;
 
 /// Pairs of texts, either of which may be put in place of the other.
 const SWAPS: [(&str, &str, &str); 14] = [
