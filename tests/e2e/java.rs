@@ -66,7 +66,7 @@ fn junit_cases_are_tests_and_an_edit_redoes_only_the_runs_that_enter_it() {
     project.run();
     assert_eq!(project.mutant("made++", "made--")["status"], "survived");
     project.replace("test/shop/CartTest.java", "OS.WINDOWS", "OS.LINUX");
-project.replace("test/shop/CartTest.java", idle, started);
+    project.replace("test/shop/CartTest.java", idle, started);
     project.run();
     let names = [
         "CartTest.charges[1]",
@@ -96,7 +96,7 @@ project.replace("test/shop/CartTest.java", idle, started);
     assert!(killers("made++", "made--").is_empty());
     project.replace("src/shop/Cart.java", "return total += price;", "total += price;\n        return total;");
     project.replace("test/shop/CartTest.java", started, idle);
-let of_add = changes_in(&project, "shop.Cart.add").len() as u64;
+    let of_add = changes_in(&project, "shop.Cart.add").len() as u64;
     assert_eq!(project.run().computed(), 3 * rows + 3 * of_add);
     assert_eq!(killers("total += price", "total -= price"), ["OldTest.adds[1]"]);
     project.mutmake(&["status"]).exits(0);
