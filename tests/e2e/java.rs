@@ -160,6 +160,7 @@ fn the_checkers_follow_virtual_calls_exceptions_finally_and_lambdas() {
         "entry = 'Door.doubled'; flags = ['--java-assume-inputs-interval', '[0:99]']",
     );
     project.add_property("given", "jbmc", "entry = 'given'");
+    project.add_property("counted", "jbmc", "entry = 'counted'");
     let checked = project.check();
     for (entry, _, expected) in cases {
         assert_eq!(
@@ -177,6 +178,7 @@ fn the_checkers_follow_virtual_calls_exceptions_finally_and_lambdas() {
         );
     }
     assert!(checked["jbmc/locked"]["reason"].as_str().unwrap().contains("no model"));
+    assert!(checked["jbmc/counted"]["reason"].as_str().unwrap().contains("no model"));
     assert!(checked["jbmc/given"]["reason"].as_str().unwrap().contains("only some objects"));
     assert_eq!(checked["jbmc/doubled"]["counterexample"]["inputs"][0][1], "7");
 

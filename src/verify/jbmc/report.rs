@@ -33,7 +33,11 @@ pub fn read(property: &Property, given: &Given, status: i32, outcome: &Outcome) 
             && !may_be_caught(check)
             && check.property.starts_with(OURS) == property.temporal.is_some()
     };
-    if let Some(check) = failed().filter(counts).min_by_key(|check| check.trace.len()) {
+    // JBMC goes on after a missing model, with any result.
+    let is_real = |check: &&Check| {
+        check.trace.iter().all(|step| !step.source_location.function.starts_with(&format!("{OURS}unmodelled")))
+    };
+    if let Some(check) = failed().filter(counts).filter(is_real).min_by_key(|check| check.trace.len()) {
         return Finding::violated(counterexample(check, property, given));
     }
     let doubts = [
