@@ -6,6 +6,7 @@ mod analysis;
 mod bounds;
 mod cli;
 mod compile;
+mod derive;
 mod digest;
 mod error;
 mod graph;

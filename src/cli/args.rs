@@ -110,7 +110,7 @@ pub struct Subjects {
 }
 
 /// Which mutants a command is about.
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Fewer {
     /// Only the mutants on lines changed since this git revision; `main...` is where HEAD left main
     #[arg(long, value_name = "REV")]

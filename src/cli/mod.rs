@@ -13,6 +13,7 @@ mod graph;
 mod init;
 mod mutants;
 mod progress;
+mod proposal;
 mod run;
 mod show;
 mod status;

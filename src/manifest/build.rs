@@ -16,7 +16,7 @@ pub enum Commands {
     Several(Vec<Vec<String>>),
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct OwnBuild {
     /// Each a list of words. With none, mutmake builds the program itself.
     pub commands: Vec<Vec<String>>,

@@ -9,7 +9,7 @@ use globset::GlobBuilder;
 use serde::Serialize;
 use std::path::Path;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Exclusion {
     /// Whether each excludes, and its pattern from `dir`.
     pub files: Vec<(bool, BString)>,

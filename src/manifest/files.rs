@@ -22,7 +22,7 @@ pub fn from_dir(dir: &Path, written: &str) -> BString {
 }
 
 /// A list of globs. One that starts with `!` takes away from those before it.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct PathList {
     /// Whether each includes, and its pattern from `dir`.
     globs: Vec<(bool, BString)>,

@@ -134,7 +134,7 @@ pub enum WrittenSample {
 }
 
 /// One formal property, and the checker that decides it.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Property {
     /// The last part of its id.
@@ -222,7 +222,7 @@ pub enum Alarms {
     Violated,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected one value, or a list of them")]
 pub enum OneOrMore<T> {
     One(T),
@@ -238,7 +238,7 @@ impl<T> OneOrMore<T> {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected an exit status, a list of them, or a regular expression in quotes")]
 pub enum WrittenSign {
     Status(OneOrMore<i32>),

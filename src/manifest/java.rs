@@ -9,7 +9,7 @@ use bstr::BString;
 use serde::Serialize;
 use std::path::Path;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Java {
     /// Each from `dir`, or absolute if it lies elsewhere.
     pub classpath: Vec<BString>,

@@ -43,7 +43,7 @@ pub struct Experiment {
 }
 
 /// Serialises to all that it says and nothing of where it is, for use in keys.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Subject {
     pub name: String,
     /// A canonical path.

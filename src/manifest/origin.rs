@@ -44,6 +44,15 @@ impl Origin {
         Ok(Origin { document: Arc::new(Document { name, text }), steps: Vec::new() })
     }
 
+    /// The top of a text that is in no file.
+    pub fn of_text(name: &str, text: String) -> Origin {
+        Origin { document: Arc::new(Document { name: name.to_owned(), text }), steps: Vec::new() }
+    }
+
+    pub fn is_in(&self, file: &Path) -> bool {
+        file.canonicalize().is_ok_and(|file| Path::new(&self.document.name).canonicalize().is_ok_and(|own| own == file))
+    }
+
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.document.text).map_err(|error| {
             let ((problem, help), span) = (reword(error.message()), error.span().unwrap_or_default());

@@ -11,7 +11,7 @@ use bstr::BString;
 use serde::Serialize;
 use std::time::Duration;
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Property {
     pub name: String,
     pub set: String,
@@ -27,11 +27,14 @@ pub struct Property {
     /// How many checks of it may run at once.
     #[serde(skip)]
     pub pool: Option<usize>,
+    /// The keys that say how it is checked, as they were written.
+    #[serde(skip)]
+    settings: Vec<(String, toml::Value)>,
     #[serde(skip)]
     pub origin: Origin,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub enum Checker {
     Paths,
     Monitor,
@@ -58,7 +61,7 @@ pub enum Checker {
     },
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub enum Sign {
     Status(Vec<i32>),
     Output(#[serde(serialize_with = "as_text")] regex::Regex),
@@ -80,6 +83,22 @@ impl Property {
     /// Of what it says, whatever its name and its limits.
     pub fn definition(&self) -> Digest {
         Digest::of(&(&self.checker, &self.temporal, &self.entry, &self.harness, &self.flags))
+    }
+
+    /// What a manifest would say for it.
+    pub fn keys(&self) -> Vec<(String, toml::Value)> {
+        let text = |key: &str, text: &str| (key.to_owned(), toml::Value::from(text));
+        let mut keys = vec![text("name", &self.name), text("set", &self.set), text("checker", self.checker.name())];
+        if let Some(Temporal { pattern, scope, max, events }) = &self.temporal {
+            keys.push(text("pattern", &spelling(pattern)));
+            keys.extend((*scope != Scope::Globally).then(|| text("scope", &spelling(scope))));
+            keys.extend((*pattern == Pattern::BoundedExistence).then(|| ("max".to_owned(), (*max).into())));
+            keys.extend(events.chunk_by(|a, b| a.0 == b.0).map(|same| match same {
+                [(letter, only)] => text(letter.key(), &only.to_string()),
+                _ => (same[0].0.key().to_owned(), Vec::from_iter(same.iter().map(|it| it.1.to_string())).into()),
+            }));
+        }
+        [keys, self.settings.clone()].concat()
     }
 
     /// Whether its checker runs the built program.
@@ -119,6 +138,7 @@ pub(super) fn property(written: format::Property, subject: &Subject, origin: Ori
     let temporal = temporal(&written, &origin)?;
     Ok(Property {
         checker: checker(&written, subject, &origin)?,
+        settings: settings(&written),
         harness: written.harness.map(|path| from_dir(&subject.dir, &path)),
         flags: written.flags.unwrap_or_default(),
         timeout: Duration::from_secs_f64(within(&origin, "timeout", written.timeout.unwrap_or(60.0), 0.1, 1e6)?),
@@ -133,6 +153,14 @@ pub(super) fn property(written: format::Property, subject: &Subject, origin: Ori
         temporal,
         origin,
     })
+}
+
+fn settings(written: &format::Property) -> Vec<(String, toml::Value)> {
+    const OTHERS: [&str; 6] = ["name", "set", "checker", "pattern", "scope", "max"];
+    let serde_json::Value::Object(keys) = serde_json::json!(written) else { return Vec::new() };
+    let is_setting = |key: &str| !OTHERS.contains(&key) && Letter::ALL.iter().all(|letter| letter.key() != key);
+    let settings = keys.into_iter().filter(|(key, _)| is_setting(key));
+    settings.filter_map(|(key, value)| Some((key, serde_json::from_value(value).ok()?))).collect()
 }
 
 fn refuse_foreign_keys(written: &format::Property, origin: &Origin) -> Result<()> {

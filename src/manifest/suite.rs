@@ -120,14 +120,14 @@ impl Framework {
 }
 
 /// Test files that mutmake builds.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct TestSources {
     pub files: PathList,
     pub cflags: Vec<String>,
     pub ldflags: Option<Vec<String>>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Suite {
     pub name: String,
     pub kind: SuiteKind,
@@ -144,7 +144,7 @@ pub struct Suite {
     pub origin: Origin,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub enum SuiteKind {
     Universe { file: BString, compare: BTreeSet<Compared> },
     Command { words: Vec<String>, cases: Option<PathList> },

@@ -148,6 +148,27 @@ fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, o
         let origin = Origin::read(&path)?;
         add_entries(&mut subject, origin.parse()?, &origin)?;
     }
+    check_entries(&subject).map(|()| subject)
+}
+
+impl Subject {
+    /// With the entries of a text such as an included file has.
+    pub fn with_entries(&self, text: String) -> Result<Subject> {
+        let (mut subject, origin) = (self.clone(), Origin::of_text("the proposed entries", text));
+        add_entries(&mut subject, origin.parse()?, &origin)?;
+        check_entries(&subject).map(|()| subject)
+    }
+
+    /// Without the suites and properties of an included file.
+    pub fn without_entries_of(&self, file: &Path) -> Subject {
+        let mut subject = self.clone();
+        subject.suites.retain(|suite| !suite.origin.is_in(file));
+        subject.properties.retain(|property| !property.origin.is_in(file));
+        subject
+    }
+}
+
+fn check_entries(subject: &Subject) -> Result<()> {
     for property in &subject.properties {
         if subject.suites.iter().any(|suite| suite.name == property.set) {
             return Err(property
@@ -162,7 +183,7 @@ fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, o
                 .error("a monitor watches tests, and the subject has none", "`paths` needs no tests"));
         }
     }
-    Ok(subject)
+    Ok(())
 }
 
 fn add_entries(subject: &mut Subject, entries: format::Included, origin: &Origin) -> Result<()> {

@@ -91,6 +91,11 @@ impl Study<'_> {
         })
     }
 
+    /// Takes a subject through all the stages, and writes no results.
+    pub(super) fn with_matrix<T>(&self, subject: &Subject, then: impl FnOnce(Finished) -> Result<T>) -> Result<T> {
+        self.at_bench(subject, self.survey(subject)?, false, |bench| bench.all_stages(&mut CellCounts::default(), then))
+    }
+
     /// Builds nothing, runs no test and stores no result.
     pub fn plan(&self, subject: &Subject) -> Result<Plan> {
         self.at_bench(subject, self.survey(subject)?, true, |bench| {
