@@ -15,6 +15,7 @@ pub struct Dataset {
     /// Those that have cells.
     pub detectors: Vec<DetectorRecord>,
     pub left_out: Vec<DetectorRecord>,
+    pub subsets: Vec<Subset>,
     /// Each known fault's name, and the positions of the detectors that find it.
     pub faults: Vec<(String, FixedBitSet)>,
     /// Each mutated file's path and text.
@@ -71,6 +72,14 @@ pub struct DetectorRecord {
     pub undecided: FixedBitSet,
     /// Only in a run's own results.
     pub verdicts: Option<Column>,
+}
+
+/// A named part of a suite. It has no columns of its own.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Subset {
+    pub name: String,
+    /// For each independent draw, the rising positions of its tests among the detectors that have cells.
+    pub draws: Vec<Vec<usize>>,
 }
 
 /// The choices that analyses leave to the user. None of them changes a cell.

@@ -13,7 +13,7 @@ mod users_operator;
 
 pub use column::{Column, Verdict};
 pub use counterexample::{Counterexample, Step};
-pub use dataset::{Dataset, DetectorRecord, MutantRecord, Patch, Reading, Settings, SuiteChoice};
+pub use dataset::{Dataset, DetectorRecord, MutantRecord, Patch, Reading, Settings, Subset, SuiteChoice};
 pub use extent::{Extent, Sample, SampleSize, Unread};
 pub use language::{Language, is_java};
 pub use mutant::{Edit, Mutant, Span, apply_edits};
