@@ -12,6 +12,8 @@ pub struct Bound {
 pub const MANIFEST_BYTES: Bound = Bound { most: 16 << 20, unit: "bytes" };
 pub const SOURCE_BYTES: Bound = Bound { most: 32 << 20, unit: "bytes" };
 pub const UNIVERSE_BYTES: Bound = Bound { most: 512 << 20, unit: "bytes" };
+pub const ARGUMENT_BYTES: Bound = Bound { most: 100_000, unit: "bytes" };
+pub const GENERATED_INPUT_BYTES: Bound = Bound { most: 16 << 20, unit: "bytes" };
 pub const INPUT_FILES: Bound = Bound { most: 2_000_000, unit: "files" };
 pub const INPUT_BYTES: Bound = Bound { most: 64 << 30, unit: "bytes" };
 pub const NESTING: Bound = Bound { most: 5_000, unit: "levels of nesting" };

@@ -7,6 +7,7 @@ mod bounds;
 mod cli;
 mod compile;
 mod derive;
+mod dice;
 mod digest;
 mod error;
 mod graph;

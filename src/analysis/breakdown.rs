@@ -1,6 +1,6 @@
 //! Who kills what: each detector, set and pattern type, and tests against properties.
 
-use super::{Grid, MutantFigures};
+use super::{Grid, MutantFigures, SubsetFigures};
 use crate::model::DetectorRecord;
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
@@ -11,8 +11,9 @@ pub struct Breakdown {
     pub killed_by: KilledBy,
     /// `tests` and `properties`, where there are any.
     pub techniques: Vec<Group>,
-    /// Suites, and then sets of properties.
+    /// Suites, their subsets, and then sets of properties.
     pub sets: Vec<Group>,
+    pub subsets: Vec<SubsetFigures>,
     pub patterns: Vec<Group>,
     /// For each of the dataset's detectors.
     pub detectors: Vec<Group>,
@@ -92,6 +93,10 @@ impl Breakdown {
         };
         let (by_tests, by_properties) = (grid.kills_of(grid.tests()), grid.kills_of(grid.properties()));
         let techniques = [("tests", grid.tests()), ("properties", grid.properties())];
+        let subsets = Vec::from_iter(grid.data.subsets.iter().map(|it| SubsetFigures::of(grid, it, dominators)));
+        let mut sets = Vec::from_iter(sets(grid).into_iter().map(|((_, name), members)| group(name, &members)));
+        let suites = sets.partition_point(|it| it.kind == "test");
+        sets.splice(suites..suites, subsets.iter().map(|it| it.as_group(grid)));
         Breakdown {
             killed_by: KilledBy {
                 tests_only: by_tests.difference_count(&by_properties),
@@ -104,7 +109,8 @@ impl Breakdown {
                 .filter(|(_, all)| !all.is_empty())
                 .map(|(name, all)| group(name, all))
                 .collect(),
-            sets: sets(grid).into_iter().map(|((_, name), members)| group(name, &members)).collect(),
+            sets,
+            subsets,
             patterns: patterns.into_iter().map(pattern).collect(),
             detectors: grid.data.detectors.iter().map(|it| group(&it.id, &[it])).collect(),
         }

@@ -13,6 +13,7 @@ mod score;
 mod selective;
 mod statistics;
 mod study;
+mod subsets;
 mod subsumption;
 
 pub use bits::transpose;
@@ -24,7 +25,9 @@ pub use quality::{MCOV_RANGE, OperatorQuality};
 pub use sampling::{Sampled, Statistics};
 pub use score::{Score, scorer, undecided_cells};
 pub use selective::Selection;
+pub use statistics::estimate;
 pub use study::StudyAnalysis;
+pub use subsets::SubsetFigures;
 
 use crate::model::{Dataset, DetectorRecord, MutantRecord, Settings, Status};
 use crate::wording::count;

@@ -113,10 +113,15 @@ fn pooled_groups(subjects: &[Analysis], of: fn(&Analysis) -> &Vec<Group>) -> Vec
             .iter()
             .flat_map(|(it, _)| &it.by_operator)
             .for_each(|(name, kills)| *by_operator.entry(name.clone()).or_default() += kills);
+        // A subset's `kills` is a rounded mean.
+        let mean_kills = |&(it, subject): &(&Group, &Analysis)| match subject.breakdown.subsets.is_empty() {
+            true => it.kills as f64,
+            false => it.score * counted(&subject.operators) as f64,
+        };
         Group {
             size: parts.iter().map(|(it, _)| it.size).sum(),
             kills,
-            score: kills as f64 / complete().map(|subject| counted(&subject.operators)).sum::<usize>() as f64,
+            score: parts.iter().map(mean_kills).sum::<f64>() / complete().map(|subject| counted(&subject.operators)).sum::<usize>() as f64,
             dominator_score: Some(dominating / complete().map(dominators).sum::<f64>()).filter(|it| it.is_finite()),
             cost,
             cost_per_kill: cost.filter(|_| kills > 0).map(|cost| cost / kills as f64),

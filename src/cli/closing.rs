@@ -6,7 +6,7 @@ use crate::wording::{around_difference, count, detectors, number, percent, some_
 pub fn describe(name: &str, summary: &Summary) -> String {
     let mut lines = vec![format!("{name}: {}", headline(summary))];
     let details = [counts(summary), interval(summary)].into_iter().flatten().chain(summary.extent.in_words());
-    let details = details.chain([killers(summary), faults(summary)].into_iter().flatten());
+    let details = details.chain([killers(summary), faults(summary)].into_iter().flatten()).chain(subsets(summary));
     lines.extend(details.chain(survivors(&summary.first_survivors)).map(|line| format!("  {line}")));
     lines.join("\n") + "\n"
 }
@@ -52,6 +52,20 @@ fn killers(summary: &Summary) -> Option<String> {
     let by = summary.killed_by.as_ref().filter(|_| summary.tests.pass > 0 && !summary.property_sets.is_empty())?;
     let [tests, properties, both] = [by.tests_only, by.properties_only, by.both].map(number);
     Some(format!("{tests} killed only by tests, {properties} only by properties, {both} by both"))
+}
+
+fn subsets(summary: &Summary) -> impl Iterator<Item = String> {
+    summary.subsets.iter().filter_map(|it| {
+        let (name, score) = (&it.name, percent(it.score?));
+        Some(match it.score_interval.map(|(low, high)| [low, high].map(percent)) {
+            None => format!("subset {name}: score {score} with {}", count(it.tests as u64, "test")),
+            Some([low, high]) => format!(
+                "subset {name}: mean score {score} ({low} to {high}) with {:.1} tests, over {}",
+                it.tests,
+                count(it.draws, "draw")
+            ),
+        })
+    })
 }
 
 fn faults(summary: &Summary) -> Option<String> {

@@ -8,6 +8,7 @@ use crate::manifest::Subject;
 use crate::model::{Status, Verdict};
 use crate::pipeline::{Comparison, Fate, Inspection, Options, Study};
 use crate::sandbox::Outcome;
+use crate::suite::as_line;
 use crate::text;
 use crate::wording::{count, detectors, first_of, shortened};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -118,6 +119,15 @@ fn describe_fate(fate: &Fate) -> String {
 fn describe_comparison(it: &Comparison) -> String {
     const MOST_LINES: usize = 40;
     let mut lines = vec![format!("{}: {}", it.test, it.verdict.map_or("fails on the original", Verdict::describe))];
+    let quoted = |label: &str, bytes: &[u8]| {
+        let text = text::decode(bytes);
+        let shown = text.lines().take(MOST_LINES).map(|line| format!("  {label} | {}", shortened(line, 200)));
+        let more = text.lines().count().saturating_sub(MOST_LINES);
+        Vec::from_iter(shown.chain((more > 0).then(|| format!("  {label} ... and {}", count(more, "more line")))))
+    };
+    let arguments = it.arguments.iter().filter(|words| !words.is_empty());
+    lines.extend(arguments.map(|words| format!("  arguments: {}", shortened(&as_line(words), 2000))));
+    lines.extend(it.input.iter().flat_map(|input| quoted("stdin", input)));
     for (name, run) in [("original", &it.original), ("mutant", &it.mutant)] {
         let time = if run.cpu.is_zero() {
             String::new()
@@ -125,12 +135,7 @@ fn describe_comparison(it: &Comparison) -> String {
             format!(", in {:.2} ms of CPU time", run.cpu.as_secs_f64() * 1e3)
         };
         lines.push(format!("\nThe {name} {}{time}.", run.ending));
-        for (stream, output) in [("stdout", &run.stdout), ("stderr", &run.stderr)] {
-            let text = text::decode(&output.bytes);
-            lines.extend(text.lines().take(MOST_LINES).map(|line| format!("  {stream} | {}", shortened(line, 200))));
-            let more = text.lines().count().saturating_sub(MOST_LINES);
-            lines.extend((more > 0).then(|| format!("  {stream} ... and {}", count(more, "more line"))));
-        }
+        lines.extend([quoted("stdout", &run.stdout.bytes), quoted("stderr", &run.stderr.bytes)].concat());
     }
     lines.join("\n")
 }
@@ -157,6 +162,9 @@ fn to_json(subject: &str, found: &Inspection) -> Value {
     if let Some(it) = &found.comparison {
         document["test"] =
             json!({ "id": it.test, "verdict": it.verdict, "original": run(&it.original), "mutant": run(&it.mutant) });
+        let arguments = it.arguments.as_ref().map(|words| Vec::from_iter(words.iter().map(|word| text::decode(word))));
+        document["test"]["arguments"] = json!(arguments);
+        document["test"]["stdin"] = json!(it.input.as_ref().map(|input| text::decode(input)));
     }
     document
 }

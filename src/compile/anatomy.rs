@@ -77,7 +77,7 @@ impl Anatomy {
         let inputs = builder.compiler.make.inputs;
         let texts: BTreeMap<&BString, Vec<u8>> =
             paths.into_iter().map(|path| Ok((path, inputs.read(path)?))).collect::<Result<_>>()?;
-        let compares_output = subject.suites.iter().any(|suite| matches!(suite.kind, SuiteKind::Universe { .. }));
+        let compares_output = subject.suites.iter().any(|suite| suite.compared().is_some());
         let only_passes = |path: &BString| {
             let mut users = builder.units.iter().filter(|unit| unit.project_files.contains(path));
             !compares_output || users.all(|unit| unit.suite.is_some())

@@ -3,6 +3,7 @@
 mod anatomy;
 mod arguments;
 mod bodies;
+mod branches;
 mod builder;
 mod bypass;
 mod capture;
@@ -29,6 +30,7 @@ mod steps;
 mod wrap;
 
 pub use anatomy::Anatomy;
+pub use branches::with_branch_probes;
 pub use builder::{Builder, Flavour, Variant};
 pub use capture::Capture;
 pub use compiler::{Compiler, LIMITS, environment, first_error};

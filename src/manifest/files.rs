@@ -1,6 +1,6 @@
 //! The files that a subject names: which are its inputs, and which each glob matches.
 
-use super::{Origin, Property, Subject, Suite, SuiteKind};
+use super::{Members, Origin, Property, Subject, Suite, SuiteKind};
 use crate::error::Result;
 use crate::paths::{bytes_of, components, join, normalised, relative, split};
 use crate::store::{Globs, Part, Selection, Snapshot};
@@ -19,6 +19,11 @@ pub fn is_header(path: &[u8]) -> bool {
 pub fn from_dir(dir: &Path, written: &str) -> BString {
     let path = normalised(written.as_bytes());
     if written.starts_with('/') { relative(&bytes_of(dir), &path) } else { path }
+}
+
+/// The folder that goes with a universe file, whatever `inputs` says.
+pub fn inputs_of(universe: &[u8]) -> BString {
+    [universe, b".inputs"].concat().into()
 }
 
 /// A list of globs. One that starts with `!` takes away from those before it.
@@ -116,9 +121,15 @@ impl Subject {
         for suite in &self.suites {
             paths.extend(Some(suite.cwd.clone()).filter(above));
             match &suite.kind {
-                SuiteKind::Universe { file, .. } => paths.push(file.clone()),
+                SuiteKind::Universe { file, .. } => paths.extend([file.clone(), inputs_of(file)]),
+                SuiteKind::Generated { .. } => {}
                 SuiteKind::Framework { sources, .. } => globs.extend(sources.iter().flat_map(|it| it.files.included())),
                 SuiteKind::Command { cases, .. } => globs.extend(cases.iter().flat_map(PathList::included)),
+            }
+        }
+        for subset in &self.subsets {
+            if let Members::Listed(files) = &subset.members {
+                globs.extend(files.included());
             }
         }
         paths.extend(self.properties.iter().flat_map(Property::files).map(|(_, file)| file.clone()));

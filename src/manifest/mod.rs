@@ -3,19 +3,25 @@
 mod build;
 mod draft;
 mod exclusion;
+mod expression;
 mod files;
 mod format;
+mod generator;
 mod java;
 mod operators;
 mod origin;
 mod property;
+mod subset;
 mod suite;
 mod validate;
 
 pub use build::OwnBuild;
 pub use draft::draft;
 pub use exclusion::{Exclusion, files_matching, functions_matching};
+pub use expression::Expression;
 pub use files::*;
+pub use generator::Generator;
+pub use subset::{Members, SubsetRule};
 pub use format::{Alarms, Analysis, Equivalence, json_schema};
 pub use java::{Java, class_path_entry};
 pub use operators::operators_named;
@@ -66,6 +72,7 @@ pub struct Subject {
     pub equivalence: Equivalence,
     pub allowance: Allowance,
     pub suites: Vec<Suite>,
+    pub subsets: Vec<SubsetRule>,
     pub properties: Vec<Property>,
     /// The ids of mutants declared equivalent.
     pub equivalent: BTreeSet<String>,

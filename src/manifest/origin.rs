@@ -63,6 +63,16 @@ impl Origin {
         })
     }
 
+    /// What is written here. Empty unless that is a table.
+    pub fn table(&self) -> toml::Table {
+        let top = toml::Value::Table(self.parse().unwrap_or_default());
+        let here = self.steps.iter().try_fold(&top, |value, step| match step {
+            Step::Key(key) => value.get(*key),
+            Step::Item(index) => value.get(*index),
+        });
+        here.and_then(toml::Value::as_table).cloned().unwrap_or_default()
+    }
+
     pub fn key(&self, key: &'static str) -> Origin {
         self.then(Step::Key(key))
     }

@@ -2,6 +2,8 @@
 
 use super::files::from_dir;
 use super::format::OneOrMore;
+use super::generator::{Generator, TestGeneration};
+use super::subset::Covered;
 use super::validate::{flags, refuse_nul, within};
 use super::{Origin, PathList, Property, Subject};
 use crate::error::Result;
@@ -12,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-/// One test suite, with one of `universe`, `framework` and `command`.
+/// One test suite, with one of `universe`, `generate`, `framework`, `command` and `subset_of`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Suite")]
@@ -21,6 +23,24 @@ pub struct WrittenSuite {
     pub name: String,
     /// A file with one test a line: arguments and `< file`, quoted as in bash.
     pub universe: Option<String>,
+    /// Draws a universe from `arguments` and `input`.
+    pub generate: Option<TestGeneration>,
+    /// How many tests to generate, or to draw at random for a subset.
+    pub count: Option<u32>,
+    /// A regular expression for each argument of a generated test.
+    pub arguments: Option<Vec<String>>,
+    /// A regular expression for its standard input.
+    pub input: Option<String>,
+    /// Makes this a named subset of that suite, with one of `listed_in`, `count` and `cover`. It costs no run of mutants.
+    pub subset_of: Option<String>,
+    /// Globs of files that name the subset's tests, one a line. Each file is one draw.
+    pub listed_in: Option<OneOrMore<String>>,
+    /// Draws tests at random until the subset covers all that its pool does.
+    pub cover: Option<Covered>,
+    /// How many independent subsets to draw. Default: 1.
+    pub draws: Option<u32>,
+    /// The names of the tests to run. Default: all.
+    pub only: Option<Vec<TestName>>,
     /// A command that passes when it exits 0. `{program}` and `{case}` are filled in.
     pub command: Option<Vec<String>>,
     /// Globs of files, each of which is one test of `command`.
@@ -51,6 +71,13 @@ pub struct WrittenSuite {
     /// Lets tests open sockets. Default: false.
     #[serde(default)]
     pub network: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a test's name in quotes, or its number")]
+pub enum TestName {
+    Number(u32),
+    Text(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -131,6 +158,7 @@ pub struct TestSources {
 pub struct Suite {
     pub name: String,
     pub kind: SuiteKind,
+    pub only: Option<Vec<String>>,
     /// Among those of the project's own build.
     pub program: Option<PathList>,
     pub main: Option<String>,
@@ -147,11 +175,20 @@ pub struct Suite {
 #[derive(Clone, Serialize)]
 pub enum SuiteKind {
     Universe { file: BString, compare: BTreeSet<Compared> },
+    Generated { generator: Generator, compare: BTreeSet<Compared> },
     Command { words: Vec<String>, cases: Option<PathList> },
     Framework { framework: Framework, sources: Option<TestSources> },
 }
 
 impl Suite {
+    /// What its tests compare with the original, if that is their oracle.
+    pub fn compared(&self) -> Option<&BTreeSet<Compared>> {
+        match &self.kind {
+            SuiteKind::Universe { compare, .. } | SuiteKind::Generated { compare, .. } => Some(compare),
+            _ => None,
+        }
+    }
+
     pub fn framework(&self) -> Option<Framework> {
         if let SuiteKind::Framework { framework, .. } = self.kind { Some(framework) } else { None }
     }
@@ -162,6 +199,11 @@ impl Suite {
 }
 
 impl Subject {
+    /// With those of the subsets.
+    pub fn names_of_suites(&self) -> impl Iterator<Item = &String> {
+        self.suites.iter().map(|it| &it.name).chain(self.subsets.iter().map(|it| &it.name))
+    }
+
     pub fn repeats_a_suite(&self) -> bool {
         self.suites.iter().any(|suite| suite.repeat > 1)
     }
@@ -181,9 +223,7 @@ impl Subject {
 
     /// Whether some test would see a change in the line numbers that `assert` prints.
     pub fn compares_stderr(&self) -> bool {
-        self.suites.iter().any(
-            |suite| matches!(&suite.kind, SuiteKind::Universe { compare, .. } if compare.contains(&Compared::Stderr)),
-        )
+        self.suites.iter().filter_map(Suite::compared).any(|compare| compare.contains(&Compared::Stderr))
     }
 }
 
@@ -268,7 +308,18 @@ pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) ->
     refuse_nul(&written.main, &origin.key("main"))?;
     let program = written.program.map(|it| PathList::new(it.as_slice(), dir, origin.key("program"))).transpose()?;
     let repeat = within(&origin, "repeat", written.repeat.unwrap_or(1).into(), 1.0, 1e5)? as u32;
-    let kind = match (written.universe, written.command, framework) {
+    let generator = Generator::checked(&written, &origin)?;
+    let compare = written.compare.clone().unwrap_or_else(|| vec![Compared::Stdout, Compared::Exit]).into_iter().collect();
+    let not_one = || {
+        let problem = "a suite needs exactly one of `universe`, `generate`, `framework`, `command` and `subset_of`";
+        origin.error(problem, "for example: universe = \"tests/universe\"")
+    };
+    let universe = match (&written.universe, generator) {
+        (Some(_), Some(_)) => return Err(not_one()),
+        (Some(file), None) => Some(SuiteKind::Universe { file: from_dir(dir, file), compare }),
+        (None, generator) => generator.map(|generator| SuiteKind::Generated { generator, compare }),
+    };
+    let kind = match (universe, written.command, framework) {
         (None, None, Some(framework)) => framework,
         (Some(_), None, None) if written.cases.is_some() => {
             return Err(origin.key("cases").error("`cases` goes with `command`", "a universe has one test a line"));
@@ -278,10 +329,7 @@ pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) ->
                 .key("compare")
                 .error("the suite compares nothing", "leave the key out to compare stdout and exit"));
         }
-        (Some(file), None, None) => {
-            let compare = written.compare.unwrap_or_else(|| vec![Compared::Stdout, Compared::Exit]);
-            SuiteKind::Universe { file: from_dir(dir, &file), compare: compare.into_iter().collect() }
-        }
+        (Some(universe), None, None) => universe,
         (None, Some(_), None) if written.compare.is_some() => {
             return Err(origin
                 .key("compare")
@@ -315,13 +363,16 @@ pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) ->
                 cases: written.cases.map(|globs| PathList::new(&globs, dir, origin.key("cases"))).transpose()?,
             }
         }
-        _ => {
-            return Err(origin.error(
-                "a suite needs exactly one of `universe`, `framework` and `command`",
-                "for example: universe = \"tests/universe\"",
-            ));
-        }
+        _ => return Err(not_one()),
     };
+    if written.only.as_ref().is_some_and(Vec::is_empty) {
+        return Err(origin.key("only").error("`only` names no test", "leave the key out to run all"));
+    }
+    let name_of = |name| match name {
+        TestName::Number(number) => number.to_string(),
+        TestName::Text(text) => text,
+    };
+    let only = written.only.map(|names| names.into_iter().map(name_of).collect());
     refuse_nul(written.env.keys().chain(written.env.values()).chain(&written.cwd), &origin.key("env"))?;
     if let Some(name) =
         written.env.keys().find(|name| name.is_empty() || name.contains('=') || *name == "MUTMAKE_CONTROL")
@@ -331,5 +382,5 @@ pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) ->
     let cwd = from_dir(dir, written.cwd.as_deref().unwrap_or("."));
     let (name, main, sanitizer, env, network) =
         (written.name, written.main, written.sanitize, written.env, written.network);
-    Ok(Suite { name, kind, program, main, repeat, sanitizer, cwd, env, network, origin })
+    Ok(Suite { name, kind, only, program, main, repeat, sanitizer, cwd, env, network, origin })
 }

@@ -5,7 +5,7 @@ use super::format::WrittenSample;
 use super::property::property;
 use super::suite::suite;
 use super::{
-    Allowance, Checker, Equivalence, Exclusion, Experiment, Java, Origin, OwnBuild, PathList, Subject, format,
+    Allowance, Checker, Equivalence, Exclusion, Experiment, Java, Origin, OwnBuild, PathList, Subject, SubsetRule, format,
     operators,
 };
 use crate::error::{Error, Result};
@@ -130,6 +130,7 @@ fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, o
         allowance: allowance(&written, &origin)?,
         name: written.name,
         suites: Vec::new(),
+        subsets: Vec::new(),
         properties: Vec::new(),
         equivalent: BTreeSet::new(),
         dir: dir.clone(),
@@ -163,14 +164,16 @@ impl Subject {
     pub fn without_entries_of(&self, file: &Path) -> Subject {
         let mut subject = self.clone();
         subject.suites.retain(|suite| !suite.origin.is_in(file));
+        subject.subsets.retain(|it| !it.origin.is_in(file) && subject.suites.iter().any(|pool| pool.name == it.pool));
         subject.properties.retain(|property| !property.origin.is_in(file));
         subject
     }
 }
 
 fn check_entries(subject: &Subject) -> Result<()> {
+    subject.subsets.iter().try_for_each(|subset| subset.check_pool(subject))?;
     for property in &subject.properties {
-        if subject.suites.iter().any(|suite| suite.name == property.set) {
+        if subject.names_of_suites().any(|name| *name == property.set) {
             return Err(property
                 .origin
                 .key("set")
@@ -192,8 +195,11 @@ fn add_entries(subject: &mut Subject, entries: format::Included, origin: &Origin
     }
     for (index, written) in entries.tests.into_iter().enumerate() {
         let origin = origin.key("tests").item(index);
-        check_name(&written.name, subject.suites.iter().map(|suite| &suite.name), "suite", &origin.key("name"))?;
-        subject.suites.push(suite(written, subject, origin)?);
+        check_name(&written.name, subject.names_of_suites(), "suite", &origin.key("name"))?;
+        match SubsetRule::checked(&written, subject, &origin)? {
+            Some(subset) => subject.subsets.push(subset),
+            None => subject.suites.push(suite(written, subject, origin)?),
+        }
     }
     for (index, entry) in entries.equivalent.iter().enumerate() {
         let id = entry.mutant.trim().to_lowercase();

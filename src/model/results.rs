@@ -1,6 +1,6 @@
 //! All that a run learns about one subject.
 
-use super::{Answer, Column, Extent, Mutant, Pattern, Verdict, spelling};
+use super::{Answer, Column, Extent, Mutant, Pattern, Subset, Verdict, spelling};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -145,6 +145,7 @@ pub struct Matrix {
     pub mutants: Vec<MutantResult>,
     pub detectors: Vec<Detector>,
     pub faults: Vec<FaultResult>,
+    pub subsets: Vec<Subset>,
 }
 
 impl Matrix {

@@ -13,7 +13,7 @@ use crate::manifest::{Framework, Suite};
 use crate::model::{Baseline, spelling};
 use crate::sandbox::{Ending, Job, Launch, Outcome, Sockets};
 use crate::suite::framework::Runner;
-use crate::suite::{Test, ctest, folder_of, named_programs, own_program, shown_program};
+use crate::suite::{Test, ctest, folder_of, named_programs, narrowed, own_program, shown_program};
 use crate::wording::{printable, shortened, some_of};
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
@@ -33,8 +33,8 @@ impl Bench<'_> {
     pub fn with_cases(&self, fleet: &Fleet, mut tests: Vec<Test>) -> Result<Vec<Test>> {
         for suite in &self.subject.suites {
             match suite.framework() {
-                Some(Framework::Ctest) => tests.extend(self.tests_of_ctest(fleet, suite)?),
-                Some(framework) => tests.extend(self.tests_of(fleet, suite, framework)?),
+                Some(Framework::Ctest) => tests.extend(narrowed(suite, self.tests_of_ctest(fleet, suite)?)?),
+                Some(framework) => tests.extend(narrowed(suite, self.tests_of(fleet, suite, framework)?)?),
                 None => {}
             }
         }

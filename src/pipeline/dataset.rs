@@ -50,7 +50,7 @@ impl Finished<'_> {
             without_cells: matrix.mutants.iter().filter(|it| !it.status.has_cells()).map(record).collect(),
             detectors: detectors.into_par_iter().map(|it| detector_record(it, &rows)).collect(),
             left_out: left_out.into_iter().map(|it| detector_record(it, &[])).collect(),
-            subsets: Vec::new(),
+            subsets: matrix.subsets.clone(),
             faults: matrix.faults.iter().map(|fault| (fault.name.clone(), finders(&fault.verdicts))).collect(),
             sources: sources
                 .files

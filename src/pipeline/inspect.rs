@@ -15,8 +15,9 @@ use crate::manifest::Subject;
 use crate::model::{Counterexample, Extent, Mutant, Status, Verdict};
 use crate::paths::{bytes_of, join, normalised, relative};
 use crate::report::unified_diff;
-use crate::sandbox::{Job, Outcome};
-use crate::suite::Test;
+use crate::sandbox::{Job, Outcome, Stdin};
+use crate::suite::{Oracle, Test};
+use bstr::BString;
 use crate::wording::did_you_mean;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -49,6 +50,9 @@ pub struct Fate {
 /// One test, run on plain builds of the original and of a mutant.
 pub struct Comparison {
     pub test: String,
+    /// Of a test in a universe: its arguments, and its standard input where that is in no file.
+    pub arguments: Option<Vec<BString>>,
+    pub input: Option<BString>,
     pub original: Outcome,
     pub mutant: Outcome,
     /// Nothing if the test fails on the original.
@@ -184,5 +188,7 @@ fn compare(bench: &Bench, sources: &Sources, mutant: &Mutant, name: &str) -> Res
         .map_err(|messages| Error::Setup(format!("the mutant does not build: {}", first_error(&messages))))?;
     let mutant = run(mutated, limits_for_mutant(bench, original.cpu, original.blocked))?;
     let verdict = test.oracle.learn(&original).map(|behaviour| test.oracle.judge(&behaviour, &mutant));
-    Ok(Comparison { test: test.id.clone(), original, mutant, verdict })
+    let arguments = matches!(test.oracle, Oracle::SameAsOriginal(_)).then(|| test.launch.args[1..].to_vec());
+    let input = test.launch.stdin.as_ref().and_then(Stdin::bytes).cloned();
+    Ok(Comparison { test: test.id.clone(), arguments, input, original, mutant, verdict })
 }

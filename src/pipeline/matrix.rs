@@ -41,7 +41,7 @@ impl Bench<'_> {
             let help = "add a [[subject.tests]] table with `name`, and `universe` or `command`; or a [[subject.properties]] table";
             return Err(self.subject.origin.error(format!("the subject `{}` has no tests", self.subject.name), help));
         }
-        suite::find_tests(self.subject, self.make.inputs, &self.built_programs())
+        suite::find_tests(self.subject, self.make.inputs, &self.built_programs(), self.study.experiment.seed)
     }
 
     /// `counts` is kept as well as it is known, also when a dry run ends early with [`Error::Pending`].
@@ -64,6 +64,7 @@ impl Bench<'_> {
         let fleet = Fleet::new(self, sources)?;
         let tests = &self.with_cases(&fleet, tests)?[..];
         foresee(tests.len())?;
+        self.check_lists(tests)?;
         let mut strays = HashSet::new();
         let (entrants, new, faults, decided) = loop {
             let (entrants, new) = baselines::establish(self, &fleet, tests, &mut strays)?;
@@ -125,6 +126,7 @@ impl Bench<'_> {
         self.warn_of_unseen_files(&entrants);
         self.warn_of_idle_tests(&passing);
         verifier.warn_of(&checked, &versions)?;
+        let subsets = self.subsets(tests, &entrants, &baselines)?;
         let split = |(key, mut cells): (Digest, Cells)| {
             let detours = std::mem::take(&mut cells.detours);
             ((key, cells), (key, detours))
@@ -132,7 +134,7 @@ impl Bench<'_> {
         let (verdicts, detours) = decided.cells.into_iter().map(split).unzip();
         let (tests, verdicts) = ((tests, &entrants[..], baselines), (verdicts, &decided.invalid));
         let matrix = timed(stages::AGGREGATE, || self.aggregate(sources, tests, verdicts, &checked, faults))?;
-        then(Finished { matrix, anatomy: &fleet.anatomy, entrants, detours, verifier, checked })
+        then(Finished { matrix: Matrix { subsets, ..matrix }, anatomy: &fleet.anatomy, entrants, detours, verifier, checked })
     }
 
     fn aggregate(
@@ -193,7 +195,7 @@ impl Bench<'_> {
             )));
         }
         let mutants = statuses::settle(self, sources, &columns, invalid)?;
-        Ok(Matrix { extent: sources.choice.extent.clone(), row_count: rows, mutants, detectors, faults })
+        Ok(Matrix { extent: sources.choice.extent.clone(), row_count: rows, mutants, detectors, faults, subsets: Vec::new() })
     }
 }
 

@@ -6,6 +6,7 @@ mod audit;
 mod baselines;
 mod batches;
 mod bench;
+mod branches;
 mod cases;
 mod cells;
 mod checkup;
@@ -34,6 +35,7 @@ mod singles;
 mod sources;
 mod stages;
 mod statuses;
+mod subsets;
 mod trial;
 mod usability;
 

@@ -14,6 +14,7 @@ pub const PROBES: &str = "compile the coverage probes";
 pub const SCHEMATA: &str = "compile the schemata";
 pub const SINGLES: &str = "compile single mutants";
 pub const BASELINE: &str = "run the tests on the original";
+pub const BRANCHES: &str = "find the branches that tests take";
 pub const FAULT_BUILDS: &str = "compile the faults";
 pub const FAULT_TESTS: &str = "test the faults";
 pub const OUTLINES: &str = "outline the control flow";
@@ -87,6 +88,10 @@ pub fn declare(
     if has_faults && has_tests {
         make.declare(FAULT_TESTS, &[FAULT_BUILDS, BASELINE]);
         last.push(FAULT_TESTS.to_owned());
+    }
+    if subject.subsets.iter().any(|it| it.covers_branches()) {
+        make.declare(BRANCHES, &[BASELINE]);
+        last.push(BRANCHES.to_owned());
     }
     make.declare(AGGREGATE, &last);
     make.declare(REPORT, &[AGGREGATE]);

@@ -46,6 +46,7 @@ fn subject(data: &Dataset, it: &Analysis) -> Value {
         "killed_by": is_complete.then_some(it.breakdown.killed_by),
         "techniques": it.breakdown.techniques,
         "sets": it.breakdown.sets,
+        "subsets": it.breakdown.subsets,
         "patterns": it.breakdown.patterns,
         "detectors": it.breakdown.detectors,
         "mutants": is_complete.then(|| Vec::from_iter(data.mutants.iter().zip(&it.mutants).map(mutant))),

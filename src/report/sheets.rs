@@ -3,7 +3,7 @@
 use super::sheet::Cell::{self, Share};
 use super::sheet::{Sheet, row};
 use super::{Report, STUDY};
-use crate::analysis::{Analysis, Group, KilledBy, MCOV_RANGE, OperatorQuality, Sampled};
+use crate::analysis::{Analysis, Group, KilledBy, MCOV_RANGE, OperatorQuality, Sampled, SubsetFigures};
 use crate::model::{Dataset, Sample, Status, spelling};
 use crate::wording::first_of;
 use std::collections::BTreeSet;
@@ -49,6 +49,18 @@ fn group(it: &Group) -> Vec<Cell> {
         it.cost,
         it.cost_per_kill
     ]
+}
+
+const SUBSET: &str = "subset, draws, size, size from, size to, score, score from, score to, cost (s), cost from, cost to, faults found";
+
+fn subsets(_: &Dataset, analysis: &Analysis) -> Rows {
+    let row = |it: &SubsetFigures| {
+        let [size, score, cost] = it.with_intervals();
+        let [size, cost] = [size, cost].map(|figures| figures.map(Cell::from).into());
+        let score = score.map(|figure| Cell::from(figure.map(Share))).into();
+        [row![&it.name, it.draws], size, score, cost, row![it.faults_found.map(|it| Share(it.mean))]].concat()
+    };
+    analysis.breakdown.subsets.iter().map(row).collect()
 }
 
 fn sample(data: &Dataset, it: &Analysis) -> Rows {
@@ -191,6 +203,7 @@ impl Report<'_> {
                 &format!("set, {GROUP}"),
                 self.each_and_all(|it| it.sets.iter().map(group).collect()),
             ),
+            sheet("subsets", "Named subsets, over their draws", SUBSET, self.each(subsets)),
             sheet(
                 "patterns",
                 "Pattern types",

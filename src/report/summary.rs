@@ -1,7 +1,7 @@
 //! `summary.json`: the figures of each subject, and what the closing summary shows.
 
-use crate::analysis::{Score, scorer, undecided_cells};
-use crate::model::{Answer, Baseline, Detector, Extent, Matrix, MutantResult, Operator, Status};
+use crate::analysis::{Score, estimate, scorer, undecided_cells};
+use crate::model::{Answer, Baseline, Detector, Extent, Matrix, MutantResult, Operator, Status, Subset};
 use crate::text;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -50,6 +50,8 @@ pub struct Summary {
     pub undecided_cells: u64,
     pub operators: Vec<OperatorScore>,
     pub suites: Vec<SuiteScore>,
+    #[serde(default)]
+    pub subsets: Vec<SubsetScore>,
     pub property_sets: Vec<PropertySetScore>,
     pub faults: FaultCounts,
     pub first_survivors: Vec<Survivor>,
@@ -115,6 +117,17 @@ pub struct SuiteScore {
     pub cost_seconds: f64,
 }
 
+/// Means over its draws.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SubsetScore {
+    pub name: String,
+    pub draws: u64,
+    pub tests: f64,
+    pub score: Option<f64>,
+    pub score_interval: Option<(f64, f64)>,
+    pub cost_seconds: f64,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct FaultCounts {
     pub total: u64,
@@ -175,6 +188,19 @@ impl Summary {
         };
         let (columns, mut properties): (Vec<&Detector>, Vec<&Detector>) =
             (matrix.tests().collect(), matrix.properties().collect());
+        let subset = |Subset { name, draws }: &Subset| {
+            let suites = Vec::from_iter(draws.iter().map(|draw| suite(&Vec::from_iter(draw.iter().map(|&it| columns[it])))));
+            let mean = |of: fn(&SuiteScore) -> f64| estimate(&Vec::from_iter(suites.iter().map(of))).mean;
+            let score = suites.iter().map(|it| it.score).collect::<Option<Vec<f64>>>().map(|scores| estimate(&scores));
+            SubsetScore {
+                name: name.clone(),
+                draws: draws.len() as u64,
+                tests: mean(|it| it.tests as f64),
+                score: score.map(|it| it.mean),
+                score_interval: score.and_then(|it| it.interval).map(|(low, high)| (low.max(0.0), high.min(1.0))),
+                cost_seconds: mean(|it| it.cost_seconds),
+            }
+        };
         properties.sort_by_key(|property| &property.set);
         let property_set = |set: &[&Detector]| PropertySetScore {
             name: set[0].set.clone(),
@@ -231,6 +257,7 @@ impl Summary {
                 .map(operator)
                 .collect(),
             suites: columns.chunk_by(|a, b| a.set == b.set).map(suite).collect(),
+            subsets: matrix.subsets.iter().map(subset).collect(),
             property_sets: properties.chunk_by(|a, b| a.set == b.set).map(property_set).collect(),
             faults: FaultCounts {
                 total: matrix.faults.len() as u64,

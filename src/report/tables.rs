@@ -18,11 +18,12 @@ pub enum Table {
     Weak,
     Faults,
     Rates,
+    Subsets,
 }
 
 impl Table {
-    pub const ALL: [Table; 7] =
-        [Table::Mutants, Table::Detectors, Table::Kills, Table::Coverage, Table::Weak, Table::Faults, Table::Rates];
+    pub const ALL: [Table; 8] =
+        [Table::Mutants, Table::Detectors, Table::Kills, Table::Coverage, Table::Weak, Table::Faults, Table::Rates, Table::Subsets];
 
     pub fn file_name(self) -> &'static str {
         match self {
@@ -33,6 +34,7 @@ impl Table {
             Table::Weak => "weak.csv",
             Table::Faults => "faults.csv",
             Table::Rates => "rates.csv",
+            Table::Subsets => "subsets.csv",
         }
     }
 
@@ -57,6 +59,7 @@ impl Table {
             }
             Table::Faults => faults(matrix, &mut out),
             Table::Rates => rates(matrix, &mut out),
+            Table::Subsets => subsets(matrix, &mut out),
         }
     }
 }
@@ -177,6 +180,16 @@ fn faults(matrix: &Matrix, out: impl Write) -> io::Result<()> {
         table.write_record(
             [fault.name.as_str()].into_iter().chain(fault.verdicts.iter().map(|&verdict| cell(verdict))),
         )?;
+    }
+    table.flush()
+}
+
+fn subsets(matrix: &Matrix, out: impl Write) -> io::Result<()> {
+    let (mut table, columns) = (with_header(out, ["subset", "draw", "detector"])?, Vec::from_iter(matrix.columns()));
+    for subset in &matrix.subsets {
+        for (members, draw) in subset.draws.iter().zip(1..) {
+            members.iter().try_for_each(|&test| table.serialize((&subset.name, draw, &columns[test].id)))?;
+        }
     }
     table.flush()
 }

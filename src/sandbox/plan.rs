@@ -64,14 +64,14 @@ pub struct Placed<'a, P> {
 }
 
 impl Plan {
-    /// No pass has more than `flags`.
+    /// No pass has more than `flags`. Each visit's input is read before the next visit is taken.
     pub fn new<'a>(
-        visits: impl Iterator<Item = Placed<'a, impl AsRef<Path>>>,
+        visits: impl Iterator<Item = io::Result<Placed<'a, impl AsRef<Path>>>>,
         flags: usize,
         limits: Limits,
     ) -> io::Result<Plan> {
         let mut parts = Parts { start: HEADER_BYTES as u64, bytes: Vec::new() };
-        let visits = visits.map(|visit| record_of(&visit, flags, &mut parts)).collect();
+        let visits = visits.map(|visit| Ok(record_of(&visit?, flags, &mut parts))).collect::<io::Result<_>>()?;
         let file = File::from(memfd_create("mutmake-plan", MemfdFlags::CLOEXEC)?);
         file.write_all_at(&parts.bytes, parts.start)?;
         Ok(Plan { file, limits, visits, shared_end: parts.end(), log_at: 0 })

@@ -79,13 +79,25 @@ pub struct Launch {
     pub env: Vec<(String, String)>,
     /// Relative to the tree.
     pub cwd: BString,
-    /// Relative to `cwd`.
-    pub stdin: Option<BString>,
+    pub stdin: Option<Stdin>,
     /// The name under which each run's program is installed.
     pub program_name: String,
     /// A sanitizer reserves terabytes of addresses, and may have a thread of its own.
     pub is_sanitised: bool,
     pub has_thread_sanitizer: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Stdin {
+    /// Relative to `cwd`.
+    File(BString),
+    Bytes(BString),
+}
+
+impl Stdin {
+    pub fn bytes(&self) -> Option<&BString> {
+        if let Stdin::Bytes(bytes) = self { Some(bytes) } else { None }
+    }
 }
 
 /// Several programs and libraries that go together, each with the path at which a run finds it.

@@ -3,12 +3,15 @@
 mod command;
 pub mod ctest;
 pub mod framework;
+mod generated;
 pub mod junit;
 mod oracle;
+mod quoting;
 mod universe;
 mod words;
 
 pub use oracle::{Behaviour, Oracle};
+pub use quoting::as_line;
 
 use crate::bounds::TESTS;
 use crate::digest::Digest;
@@ -18,10 +21,10 @@ use crate::paths::split;
 use crate::sandbox::{self, Job, Launch, Run};
 use crate::store::{Inputs, Snapshot};
 use crate::toolchain;
-use crate::wording::some_of;
+use crate::wording::{nearest, some_of};
 use bstr::BString;
 use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -59,6 +62,11 @@ impl Test {
         }
     }
 
+    /// Within its suite.
+    pub fn name(&self) -> &str {
+        &self.id[self.suite.len() + 1..]
+    }
+
     /// Whether its process is the program itself, which can then be forked and not started.
     pub fn starts_the_program(&self) -> bool {
         self.program.as_ref() == Some(&self.launch.executable)
@@ -70,7 +78,7 @@ impl Test {
 }
 
 /// Those that can be found without running anything. `built` are the programs of the project's own build.
-pub fn find_tests(subject: &Subject, inputs: &Inputs, built: &[&BString]) -> Result<Vec<Test>> {
+pub fn find_tests(subject: &Subject, inputs: &Inputs, built: &[&BString], seed: u64) -> Result<Vec<Test>> {
     let mut tests = Vec::new();
     for suite in &subject.suites {
         if !inputs.snapshot.is_folder(&inputs.snapshot.in_dir(&suite.cwd)) {
@@ -86,6 +94,9 @@ pub fn find_tests(subject: &Subject, inputs: &Inputs, built: &[&BString]) -> Res
             SuiteKind::Universe { file, compare } => {
                 (Some(program()?), universe::tests(subject, suite, &program()?, file, compare, inputs)?)
             }
+            SuiteKind::Generated { generator, compare } => {
+                (Some(program()?), generated::tests(subject, suite, &program()?, (generator, seed), compare, inputs)?)
+            }
             SuiteKind::Command { words, cases } => {
                 // A script may find the programs of the project's own build by itself.
                 let is_named = suite.program.is_some()
@@ -96,9 +107,23 @@ pub fn find_tests(subject: &Subject, inputs: &Inputs, built: &[&BString]) -> Res
             }
             SuiteKind::Framework { .. } => continue,
         };
-        tests.extend(own.into_iter().map(|test| Test { program: program.clone(), ..test }));
+        tests.extend(narrowed(suite, own)?.into_iter().map(|test| Test { program: program.clone(), ..test }));
         TESTS.check(tests.len() as u64, format_args!("the subject `{}`", subject.name))?;
     }
+    Ok(tests)
+}
+
+/// Those of a suite's tests that its `only` names, or all.
+pub fn narrowed(suite: &Suite, mut tests: Vec<Test>) -> Result<Vec<Test>> {
+    let Some(only) = &suite.only else { return Ok(tests) };
+    let known = HashSet::<&str>::from_iter(tests.iter().map(Test::name));
+    if let Some((index, name)) = only.iter().enumerate().find(|(_, name)| !known.contains(name.as_str())) {
+        let near = nearest(name, tests.iter().map(Test::name)).map(|near| format!("did you mean `{near}`?"));
+        let origin = suite.origin.key("only").item(index);
+        return Err(origin.error(format!("the suite has no test `{name}`"), near.unwrap_or_default()));
+    }
+    let wanted = HashSet::<&str>::from_iter(only.iter().map(String::as_str));
+    tests.retain(|test| wanted.contains(test.name()));
     Ok(tests)
 }
 

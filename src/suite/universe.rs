@@ -6,7 +6,7 @@ use crate::bounds::{TESTS, UNIVERSE_BYTES};
 use crate::error::{Error, Result};
 use crate::manifest::{Compared, Subject, Suite, hint};
 use crate::paths::join;
-use crate::sandbox::{shell_pattern_matches, temporary_path};
+use crate::sandbox::{Stdin, shell_pattern_matches, temporary_path};
 use crate::store::{Inputs, Part, Snapshot};
 use crate::text;
 use crate::wording::printable;
@@ -51,7 +51,7 @@ pub fn tests(
             .collect();
         launch.stdin = match parsed.stdin.as_ref().map(expand).as_deref() {
             None => None,
-            Some([only]) => Some(only.clone()),
+            Some([only]) => Some(Stdin::File(only.clone())),
             Some(_) => return Err(refuse(0, "the pattern after `<` matches several files")),
         };
         tests.push(Test::new(suite, index + 1, &parsed, launch, Oracle::SameAsOriginal(compare.clone())));

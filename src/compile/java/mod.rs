@@ -1,5 +1,6 @@
 //! Builds Java: javac in a JVM that stays warm, mutants switched in the source, and counting woven into class files.
 
+mod branches;
 pub mod bytecode;
 mod counting;
 mod javac;

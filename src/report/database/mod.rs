@@ -43,6 +43,7 @@ fn fill(report: &Report, path: &Path) -> Result<()> {
         database.add_mutants(data, analysis)?;
         database.add_detectors(data, analysis)?;
         database.add_figures(data, analysis)?;
+        database.add_subsets(data, analysis)?;
     }
     database.connection.execute_batch("COMMIT")
 }
@@ -135,6 +136,21 @@ impl Database {
             self.insert("verdict_columns", &[&next, &digits])?;
         }
         Ok(*self.columns.entry(digest).or_insert(next))
+    }
+
+    fn add_subsets(&self, data: &Dataset, analysis: &Analysis) -> Result<()> {
+        for it in &analysis.breakdown.subsets {
+            let (draws, figures) = (whole(it.draws), it.with_intervals());
+            let named: [&dyn ToSql; 3] = [&data.name, &it.name, &draws];
+            let values = named.into_iter().chain(figures.as_flattened().iter().map(|it| it as &dyn ToSql));
+            self.insert("subsets", &Vec::from_iter(values))?;
+        }
+        for subset in &data.subsets {
+            for (draw, &test) in subset.draws.iter().zip(1..).flat_map(|(all, draw)| all.iter().map(move |it| (draw, it))) {
+                self.insert("subset_members", &[&data.name, &subset.name, &draw, &data.detectors[test].id])?;
+            }
+        }
+        Ok(())
     }
 
     fn add_figures(&self, data: &Dataset, it: &Analysis) -> Result<()> {

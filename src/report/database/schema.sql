@@ -77,6 +77,17 @@ CREATE TABLE groups (
     cost_per_kill REAL
 );
 
+-- Means over the draws, each with its 95% interval if there are several.
+CREATE TABLE subsets (
+    subject TEXT NOT NULL,
+    name TEXT NOT NULL,
+    draws INTEGER NOT NULL,
+    size REAL NOT NULL, size_from REAL, size_to REAL,
+    score REAL NOT NULL, score_from REAL, score_to REAL,
+    cost_seconds REAL, cost_from REAL, cost_to REAL
+);
+CREATE TABLE subset_members (subject TEXT NOT NULL, name TEXT NOT NULL, draw INTEGER NOT NULL, detector TEXT NOT NULL);
+
 CREATE TABLE pattern_operators (subject TEXT NOT NULL, pattern TEXT NOT NULL, operator TEXT NOT NULL, kills INTEGER NOT NULL);
 
 CREATE TABLE operators (

@@ -2,7 +2,7 @@
 
 use super::matrix::{BitMatrix, Label};
 use super::spreadsheet::Spreadsheet;
-use super::{ImportOptions, name_of, settled, test_named};
+use super::{ImportOptions, name_of, settled, subsets, test_named};
 use crate::error::{Error, Result};
 use crate::model::{Dataset, DetectorRecord, MutantRecord, Status};
 use crate::report::ResultsFolder;
@@ -83,6 +83,7 @@ fn read(
     }
     file("faults.csv")
         .map_or(Ok(()), |path| add_faults(&mut dataset, &matrix, BitMatrix::read(&path, options.transposed)?))?;
+    dataset.subsets = file("subsets.csv").map_or(Ok(Vec::new()), |path| subsets::read(&path, &dataset.detectors))?;
     drop_uncounted(&mut dataset);
     Ok(dataset)
 }

@@ -6,6 +6,7 @@ mod matrix;
 mod pit;
 mod spreadsheet;
 mod stryker;
+mod subsets;
 
 use crate::error::{Error, Result};
 use crate::model::{Dataset, DetectorRecord, Status};

@@ -1,6 +1,7 @@
 //! Carries out a job's runs, each in a fresh process or forked from a waiting program.
 
 mod build;
+mod input;
 mod install;
 mod resident;
 mod warm;
@@ -9,7 +10,7 @@ use super::confine::Spawner;
 use super::control::{Control, Stream};
 use super::processes::{self, Watch};
 use super::protocol::{
-    Access, Ending, Job, Launch, Limits, Means, Outcome, Output, Place, Report, Run, Sockets, Start,
+    Access, Ending, Job, Launch, Limits, Means, Outcome, Output, Place, Report, Run, Sockets, Start, Stdin,
 };
 use super::scratch::Scratch;
 use super::sys;
@@ -106,7 +107,7 @@ impl<'a> Runner<'a> {
 
     fn accesses(&self, mut seen: Trace, launch: Option<&Launch>) -> Vec<Access> {
         // We open standard input ourselves, unseen by the tracer.
-        seen.paths.extend(launch.and_then(|it| self.stdin_path(it)).map(|path| (path.into(), super::Depth::Lookup)));
+        seen.paths.extend(launch.and_then(|it| self.named_stdin(it)).map(|path| (path.into(), super::Depth::Lookup)));
         let mut accesses: BTreeSet<Access> =
             seen.paths.iter().flat_map(|(path, depth)| self.scratch.accesses(Path::new(path), *depth)).collect();
         if seen.incomplete {
@@ -241,11 +242,11 @@ impl<'a> Runner<'a> {
     }
 
     fn start(&self, launch: &Launch, limits: Limits, server_socket: Option<OwnedFd>) -> io::Result<(Pid, File)> {
-        let stdin = match (self.stdin_path(launch), &launch.stdin) {
-            (Some(path), Some(name)) => {
+        let stdin = match (self.ready_stdin(launch)?, &launch.stdin) {
+            (Some(path), Some(Stdin::File(name))) => {
                 File::open(path).map_err(failed(format!("its standard input {name} cannot be opened")))?
             }
-            _ => File::open("/dev/null")?,
+            (path, _) => File::open(path.unwrap_or_else(|| "/dev/null".into()))?,
         };
         Ok((self.spawn(launch, limits, stdin.try_clone()?.into(), server_socket)?, stdin))
     }
@@ -274,10 +275,6 @@ impl<'a> Runner<'a> {
 
     fn in_tree(&self, path: &[u8]) -> PathBuf {
         self.scratch.tree.join(self.scratch.expand(path.as_bstr()))
-    }
-
-    fn stdin_path(&self, launch: &Launch) -> Option<PathBuf> {
-        launch.stdin.as_ref().map(|path| self.in_tree(&launch.cwd).join(as_path(path)))
     }
 
     fn watch(&self, launch: &Launch, limits: Limits) -> Watch<'a> {

@@ -23,10 +23,9 @@ struct Seen {
 
 impl Runner<'_> {
     pub fn sweep(&mut self, sweep: &Sweep) -> io::Result<Swept> {
-        let placed = sweep.visits.iter().map(|visit| Placed {
-            visit,
-            args: visit.launch.args.iter().map(|arg| bytes_of(self.scratch.expand(arg.as_bstr()))).collect(),
-            stdin: self.stdin_path(&visit.launch),
+        let placed = sweep.visits.iter().map(|visit| {
+            let args = visit.launch.args.iter().map(|arg| bytes_of(self.scratch.expand(arg.as_bstr()))).collect();
+            Ok(Placed { visit, args, stdin: self.ready_stdin(&visit.launch)? })
         });
         let flags = sweep.passes.iter().map(|pass| pass.flags).max().unwrap_or(0);
         let mut plan = Plan::new(placed, flags, sweep.limits)?;

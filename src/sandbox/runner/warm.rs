@@ -51,7 +51,7 @@ impl Runner<'_> {
         let jvm = self.warm.as_ref().expect("it was just started");
         seen.paths.extend(jvm.kept.iter().cloned());
         let limits = Limits { cpu: limits.cpu + processes::cpu_time(jvm.pid), ..limits };
-        if (&jvm.socket).write_all(&self.request(job)).is_err() {
+        if (&jvm.socket).write_all(&self.request(job)?).is_err() {
             return Ok(None);
         }
         let (passed, blocked) = self.watch(launch, limits).wait_for(jvm.socket.as_fd())?;
@@ -69,14 +69,14 @@ impl Runner<'_> {
         Ok(Some(Finish { ending: passed.unwrap_or_else(|| ending_of(status)), cpu: Duration::ZERO, blocked }))
     }
 
-    fn request(&self, job: &Job) -> Vec<u8> {
+    fn request(&self, job: &Job) -> io::Result<Vec<u8>> {
         let expand = |word: &[u8]| bytes_of(self.scratch.expand(word.as_bstr()));
         let files = self.installed_files.iter().flat_map(|(path, digest)| [expand(path), digest.to_string().into()]);
-        frames::pack(&[
+        Ok(frames::pack(&[
             frames::words(job.launch.args[1..].iter().map(|word| expand(word))),
-            bytes_of(self.stdin_path(&job.launch).unwrap_or_else(|| "/dev/null".into())).into(),
+            bytes_of(self.ready_stdin(&job.launch)?.unwrap_or_else(|| "/dev/null".into())).into(),
             job.noise.to_string().into(),
             frames::words(files),
-        ])
+        ]))
     }
 }
