@@ -29,14 +29,14 @@ pub struct HybridSet {
 }
 
 /// Whole numbers in which detectors are priced, and what one of them stands for.
-struct Tariff {
+pub(super) struct Tariff {
     prices: Vec<u64>,
     unit: f64,
 }
 
 impl Tariff {
     /// A monitor adds nothing to the tests that it brings with it.
-    fn by_cost(grid: &Grid) -> Tariff {
+    pub(super) fn by_cost(grid: &Grid) -> Tariff {
         let dearest = grid.detectors.iter().map(|it| it.cost).fold(0.0, f64::max);
         let tick = 10f64.powf(dearest.max(1e-3).log10().ceil() - 11.0);
         let ticks = Vec::from_iter(
@@ -47,7 +47,7 @@ impl Tariff {
         Tariff { prices: ticks.into_iter().map(|it| it / common).collect(), unit: tick * common as f64 }
     }
 
-    fn by_count(grid: &Grid) -> Tariff {
+    pub(super) fn by_count(grid: &Grid) -> Tariff {
         Tariff { prices: vec![1; grid.detectors.len()], unit: 1.0 }
     }
 }
@@ -63,8 +63,7 @@ impl Hybrid {
 
     pub(super) fn of(grid: &Grid) -> Hybrid {
         let target = grid.settings.target;
-        let (all, enough) =
-            (grid.kills_of(&grid.detectors).count_ones(..), (target * grid.counted as f64 - 1e-9).ceil() as usize);
+        let (all, enough) = (grid.kills_of(&grid.detectors).count_ones(..), grid.kills_for(target));
         let by_cost = || if grid.data.has_costs { Tariff::by_cost(grid) } else { Tariff::by_count(grid) };
         let wanted = vec![(all, by_cost()), (enough, by_cost()), (enough, Tariff::by_count(grid))];
         let mut sets: Vec<Option<HybridSet>> =
@@ -75,7 +74,7 @@ impl Hybrid {
 }
 
 /// A set has either no monitor, or all the tests.
-fn optimum(grid: &Grid, need: usize, tariff: &Tariff) -> Option<HybridSet> {
+pub(super) fn optimum(grid: &Grid, need: usize, tariff: &Tariff) -> Option<HybridSet> {
     let cheapest = |killers: &[&FixedBitSet], need, may_choose: fn(&DetectorRecord) -> bool| {
         let mut offers =
             Vec::from_iter(tariff.prices.iter().copied().enumerate().filter(|(it, _)| may_choose(grid.detectors[*it])));

@@ -8,6 +8,7 @@ mod difference;
 mod heat;
 mod hybrid;
 mod quality;
+mod reduction;
 mod sampling;
 mod score;
 mod selective;
@@ -22,6 +23,7 @@ use curve::Curve;
 pub use difference::Difference;
 use hybrid::Hybrid;
 pub use quality::{MCOV_RANGE, OperatorQuality};
+pub use reduction::{Dropped, Goal, Reduction, Totals};
 pub use sampling::{Sampled, Statistics};
 pub use score::{Score, scorer, undecided_cells};
 pub use selective::Selection;
@@ -89,7 +91,11 @@ struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     fn new(data: &'a Dataset, settings: Settings, seed: u64) -> Grid<'a> {
-        let mut detectors: Vec<&DetectorRecord> = data.detectors.iter().collect();
+        Grid::over(data, data.detectors.iter().collect(), settings, seed)
+    }
+
+    /// As if the dataset had no other detectors.
+    fn over(data: &'a Dataset, mut detectors: Vec<&'a DetectorRecord>, settings: Settings, seed: u64) -> Grid<'a> {
         detectors.sort_by_key(|it| (it.is_property, &it.key, &it.id));
         let killers = transpose(&Vec::from_iter(detectors.iter().map(|it| &it.kills)), data.mutants.len());
         let tests = detectors.partition_point(|it| !it.is_property);
@@ -110,6 +116,11 @@ impl<'a> Grid<'a> {
 
     fn score(&self, killed: usize) -> f64 {
         killed as f64 / self.counted.max(1) as f64
+    }
+
+    /// The fewest that give this score.
+    fn kills_for(&self, score: f64) -> usize {
+        (score * self.counted as f64 - 1e-9).ceil() as usize
     }
 
     fn kills_of<'d>(&self, set: impl IntoIterator<Item = &'d &'a DetectorRecord>) -> FixedBitSet

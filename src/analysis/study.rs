@@ -121,7 +121,8 @@ fn pooled_groups(subjects: &[Analysis], of: fn(&Analysis) -> &Vec<Group>) -> Vec
         Group {
             size: parts.iter().map(|(it, _)| it.size).sum(),
             kills,
-            score: parts.iter().map(mean_kills).sum::<f64>() / complete().map(|subject| counted(&subject.operators)).sum::<usize>() as f64,
+            score: parts.iter().map(mean_kills).sum::<f64>()
+                / complete().map(|subject| counted(&subject.operators)).sum::<usize>() as f64,
             dominator_score: Some(dominating / complete().map(dominators).sum::<f64>()).filter(|it| it.is_finite()),
             cost,
             cost_per_kill: cost.filter(|_| kills > 0).map(|cost| cost / kills as f64),

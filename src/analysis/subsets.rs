@@ -27,7 +27,8 @@ impl SubsetFigures {
         let over_draws = |of: &dyn Fn(&Vec<usize>, &FixedBitSet) -> f64| {
             estimate(&Vec::from_iter(subset.draws.iter().zip(&killed).map(|(draw, killed)| of(draw, killed))))
         };
-        let found = |draw: &Vec<usize>| data.faults.iter().filter(|(_, by)| draw.iter().any(|&it| by.contains(it))).count();
+        let found =
+            |draw: &Vec<usize>| data.faults.iter().filter(|(_, by)| draw.iter().any(|&it| by.contains(it))).count();
         SubsetFigures {
             name: subset.name.clone(),
             draws: subset.draws.len(),

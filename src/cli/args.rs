@@ -89,6 +89,8 @@ pub enum Command {
     },
     /// Compute the metrics of a results folder, or of another tool's matrices
     Analyze(Analyze),
+    /// Print the smallest or cheapest tests and properties that keep the score
+    Reduce(super::reduce::Reduce),
     /// Compare two results folders
     Diff { old: PathBuf, new: PathBuf },
     /// Look after the cache
@@ -224,7 +226,7 @@ pub enum CacheCommand {
     Verify,
 }
 
-fn score(text: &str) -> Result<f64, &'static str> {
+pub fn score(text: &str) -> Result<f64, &'static str> {
     let value = text
         .strip_suffix('%')
         .map_or_else(|| text.parse(), |percent| percent.parse().map(|percent: f64| percent / 100.0));

@@ -14,6 +14,7 @@ mod init;
 mod mutants;
 mod progress;
 mod proposal;
+mod reduce;
 mod run;
 mod show;
 mod status;
@@ -85,6 +86,7 @@ fn dispatch(context: &Context, command: Command) -> Result<u8> {
             check::check(context, &Scope { subjects, ..Scope::default() }, name.as_deref())
         }
         Command::Analyze(args) => analyze::analyze(context, args),
+        Command::Reduce(args) => reduce::reduce(context, args),
         Command::Diff { old, new } => diff::diff(context, &old, &new),
         Command::Cache(command) => cache::look_after(context, &command),
         Command::Doctor => doctor::examine(context),

@@ -78,7 +78,8 @@ fn end_of_labels(tree: &Tree, label: NodeId, text: &[u8]) -> Option<u32> {
     let (node, statement) = (&tree[label], &tree[tree.child_in(label, Role::Statement)?]);
     let holder = tree.ancestors(label).map(|it| &tree[it].kind).find(|kind| !kind.is_jump_target())?;
     let fits = node.written && !node.enclosed && matches!(holder, Kind::Block | Kind::OtherStatement);
-    (fits && !matches!(statement.kind, Kind::Case | Kind::Default) && statement.span.start > node.span.start).then_some(())?;
+    (fits && !matches!(statement.kind, Kind::Case | Kind::Default) && statement.span.start > node.span.start)
+        .then_some(())?;
     let colon = tree.tokens_in(Span::new(node.span.start, statement.span.start)).last()?;
     (&text[colon.range()] == b":").then_some(colon.end)
 }
@@ -94,5 +95,8 @@ fn decides(tree: &Tree, id: NodeId) -> bool {
 fn is_compound(tree: &Tree, id: NodeId) -> bool {
     let node = &tree[id];
     node.written
-        && matches!(node.kind, Kind::Binary(BinaryOp::And | BinaryOp::Or) | Kind::Unary(UnaryOp::Not) | Kind::Parentheses)
+        && matches!(
+            node.kind,
+            Kind::Binary(BinaryOp::And | BinaryOp::Or) | Kind::Unary(UnaryOp::Not) | Kind::Parentheses
+        )
 }

@@ -62,8 +62,10 @@ impl Expression {
 
     /// A literal or a class.
     fn of_leaf(tree: &Ast, written: &str) -> Result<Expression, &'static str> {
-        let translated = hir::translate::TranslatorBuilder::new().unicode(false).utf8(false).build().translate(written, tree);
-        let translated = translated.map_err(|_| "goes beyond ASCII, and a class holds bytes; write `é|ü`, or `[\\x80-\\xff]`")?;
+        let translated =
+            hir::translate::TranslatorBuilder::new().unicode(false).utf8(false).build().translate(written, tree);
+        let translated =
+            translated.map_err(|_| "goes beyond ASCII, and a class holds bytes; write `é|ü`, or `[\\x80-\\xff]`")?;
         let mut bytes: Vec<u8> = match translated.kind() {
             HirKind::Literal(text) if matches!(tree, Ast::Literal(_)) => return Ok(Expression::Text(text.0.to_vec())),
             HirKind::Literal(byte) => byte.0.to_vec(),

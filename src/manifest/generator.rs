@@ -37,7 +37,8 @@ impl Generator {
                 None => Ok(None),
             };
         }
-        let count = written.count.ok_or_else(|| origin.error("the suite has no `count`", "for example: count = 500"))?;
+        let count =
+            written.count.ok_or_else(|| origin.error("the suite has no `count`", "for example: count = 500"))?;
         within(origin, "count", count.into(), 1.0, TESTS.most as f64)?;
         let argument = |(index, text): (usize, &String)| {
             let origin = origin.key("arguments").item(index);

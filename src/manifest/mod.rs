@@ -20,13 +20,13 @@ pub use draft::draft;
 pub use exclusion::{Exclusion, files_matching, functions_matching};
 pub use expression::Expression;
 pub use files::*;
-pub use generator::Generator;
-pub use subset::{Members, SubsetRule};
 pub use format::{Alarms, Analysis, Equivalence, json_schema};
+pub use generator::Generator;
 pub use java::{Java, class_path_entry};
 pub use operators::operators_named;
 pub use origin::Origin;
 pub use property::{Checker, Property, Sign};
+pub use subset::{Members, SubsetRule};
 pub use suite::*;
 
 use crate::model::{Operator, SampleSize, Settings, UsersOperator};

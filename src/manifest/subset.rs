@@ -30,8 +30,13 @@ pub struct SubsetRule {
 pub enum Members {
     /// Each file is one draw.
     Listed(PathList),
-    Random { count: u32, draws: u32 },
-    CoveringBranches { draws: u32 },
+    Random {
+        count: u32,
+        draws: u32,
+    },
+    CoveringBranches {
+        draws: u32,
+    },
 }
 
 impl SubsetRule {
@@ -44,7 +49,9 @@ impl SubsetRule {
                 ("draws", written.draws.is_some()),
             ];
             return given.into_iter().find(|(_, is_given)| *is_given).map_or(Ok(None), |(key, _)| {
-                Err(origin.key(key).error(format!("`{key}` goes with `subset_of`"), "name the pool: subset_of = \"pool\""))
+                Err(origin
+                    .key(key)
+                    .error(format!("`{key}` goes with `subset_of`"), "name the pool: subset_of = \"pool\""))
             });
         };
         if let Some(key) = origin.table().keys().find(|key| !KEYS.contains(&key.as_str())) {

@@ -284,6 +284,7 @@ fn framework_suite(
 pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) -> Result<Suite> {
     let dir: &Path = &subject.dir;
     let framework = written.framework.map(|it| framework_suite(it, &written, subject, &origin)).transpose()?;
+    let generator = Generator::checked(&written, &origin)?;
     let of_sources = [("sources", &written.sources), ("cflags", &written.cflags), ("ldflags", &written.ldflags)];
     if let Some((key, _)) = of_sources.iter().find(|(_, value)| value.is_some())
         && !matches!(framework, Some(SuiteKind::Framework { sources: Some(_), .. }))
@@ -308,8 +309,8 @@ pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) ->
     refuse_nul(&written.main, &origin.key("main"))?;
     let program = written.program.map(|it| PathList::new(it.as_slice(), dir, origin.key("program"))).transpose()?;
     let repeat = within(&origin, "repeat", written.repeat.unwrap_or(1).into(), 1.0, 1e5)? as u32;
-    let generator = Generator::checked(&written, &origin)?;
-    let compare = written.compare.clone().unwrap_or_else(|| vec![Compared::Stdout, Compared::Exit]).into_iter().collect();
+    let compare =
+        written.compare.clone().unwrap_or_else(|| vec![Compared::Stdout, Compared::Exit]).into_iter().collect();
     let not_one = || {
         let problem = "a suite needs exactly one of `universe`, `generate`, `framework`, `command` and `subset_of`";
         origin.error(problem, "for example: universe = \"tests/universe\"")

@@ -46,11 +46,13 @@ pub fn taken_by(bench: &Bench, entrants: &[&Entrant]) -> Result<HashMap<Digest, 
     for group in groups.values() {
         let programs = group[0].programs;
         let probed = Probed::build(bench, programs)?;
-        let recipe = Recipe::new("branches", 1).including(&programs.original_recipe).with("the probes", &probed.program);
+        let recipe =
+            Recipe::new("branches", 1).including(&programs.original_recipe).with("the probes", &probed.program);
         let keys = HashSet::<Digest>::from_iter(group.iter().map(|it| it.test.key));
         let name = programs.share_of(stages::BRANCHES);
         let ledger = Ledger::open(bench.make, &name, recipe, |key| keys.contains(&key), found);
-        let lacking = Vec::from_iter(group.iter().copied().filter(|it| !known.lock().unwrap().contains_key(&it.test.key)));
+        let lacking =
+            Vec::from_iter(group.iter().copied().filter(|it| !known.lock().unwrap().contains_key(&it.test.key)));
         let missing = Missing(lacking.iter().map(|it| (it.test, ledger.why_missing(it.test.key))).collect());
         missing.mark(bench, stages::BRANCHES, "a new or edited test", |_| true);
         if bench.make.dry && !lacking.is_empty() {
@@ -74,14 +76,19 @@ impl<'a> Probed<'a> {
         let (builder, files) = (&programs.builder, &programs.sources.files);
         bench.make.remember(stages::BRANCHES, programs.sources.builder.recipe());
         let built = match &builder.java {
-            Some(project) => project.with_branch_probes(stages::BRANCHES, &Vec::from_iter(files.iter().map(|it| &it.path)))?,
+            Some(project) => {
+                project.with_branch_probes(stages::BRANCHES, &Vec::from_iter(files.iter().map(|it| &it.path)))?
+            }
             None => {
                 let (variant, flags) = with_branch_probes(files);
                 builder.program(stages::BRANCHES, &variant)?.map(|program| (program, flags))
             }
         };
         let (program, flags) = built.map_err(|messages| {
-            Error::Setup(format!("`cover` needs probes, and the sources do not build with them: {}", first_error(&messages)))
+            Error::Setup(format!(
+                "`cover` needs probes, and the sources do not build with them: {}",
+                first_error(&messages)
+            ))
         })?;
         Ok(Probed { bench, program, flags })
     }

@@ -17,8 +17,8 @@ use crate::paths::{bytes_of, join, normalised, relative};
 use crate::report::unified_diff;
 use crate::sandbox::{Job, Outcome, Stdin};
 use crate::suite::{Oracle, Test};
-use bstr::BString;
 use crate::wording::did_you_mean;
+use bstr::BString;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -127,7 +127,7 @@ fn fate(bench: &Bench, sources: &Sources, mutant: &Mutant) -> Result<Option<Fate
         bench.find_tests()?,
         Some(mutant.row),
         &mut CellCounts::default(),
-        |Finished { matrix, anatomy, entrants, detours, verifier, checked }| {
+        |Finished { matrix, anatomy, entrants, detours, verifier, checked, .. }| {
             let (names, mut entered) = (Vec::from_iter(anatomy.functions.iter().map(|it| &it.name)), BTreeMap::new());
             for own in entrants.iter().filter_map(|entrant| detours.get(&entrant.test.key)) {
                 let functions = own.iter().map(|(_, function)| *function);

@@ -25,6 +25,7 @@ use std::sync::Arc;
 pub struct Finished<'a> {
     pub matrix: Matrix,
     pub anatomy: &'a Anatomy,
+    pub tests: &'a [Test],
     /// For each of the matrix's tests, which come first among its detectors.
     pub entrants: Vec<&'a Entrant<'a>>,
     /// Of the watched row, by the tests' keys, as in [`Cells`].
@@ -132,9 +133,17 @@ impl Bench<'_> {
             ((key, cells), (key, detours))
         };
         let (verdicts, detours) = decided.cells.into_iter().map(split).unzip();
-        let (tests, verdicts) = ((tests, &entrants[..], baselines), (verdicts, &decided.invalid));
-        let matrix = timed(stages::AGGREGATE, || self.aggregate(sources, tests, verdicts, &checked, faults))?;
-        then(Finished { matrix: Matrix { subsets, ..matrix }, anatomy: &fleet.anatomy, entrants, detours, verifier, checked })
+        let (entered, verdicts) = ((tests, &entrants[..], baselines), (verdicts, &decided.invalid));
+        let matrix = timed(stages::AGGREGATE, || self.aggregate(sources, entered, verdicts, &checked, faults))?;
+        then(Finished {
+            matrix: Matrix { subsets, ..matrix },
+            anatomy: &fleet.anatomy,
+tests,
+            entrants,
+            detours,
+            verifier,
+            checked,
+        })
     }
 
     fn aggregate(
@@ -195,7 +204,14 @@ impl Bench<'_> {
             )));
         }
         let mutants = statuses::settle(self, sources, &columns, invalid)?;
-        Ok(Matrix { extent: sources.choice.extent.clone(), row_count: rows, mutants, detectors, faults, subsets: Vec::new() })
+        Ok(Matrix {
+            extent: sources.choice.extent.clone(),
+            row_count: rows,
+            mutants,
+            detectors,
+            faults,
+            subsets: Vec::new(),
+        })
     }
 }
 

@@ -29,6 +29,7 @@ mod programs;
 mod properties;
 mod publish;
 mod reach;
+mod reduce;
 mod resident;
 mod seal;
 mod singles;
@@ -45,6 +46,7 @@ pub use checkup::{Health, check_machine};
 pub use choice::Narrowing;
 pub use inspect::*;
 pub use properties::Checkup;
+pub use reduce::Offer;
 pub use seal::{Plan, Update};
 
 use crate::error::{Doing, Error, Result};

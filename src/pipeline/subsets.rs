@@ -34,7 +34,8 @@ impl Bench<'_> {
     /// `entrants` and `baselines` are those of the `tests`.
     pub(super) fn subsets(&self, tests: &[Test], entrants: &[&Entrant], baselines: &[Baseline]) -> Result<Vec<Subset>> {
         let passing = tests.iter().zip(entrants).zip(baselines).filter(|(_, baseline)| baseline.is_usable());
-        let usable = Vec::from_iter(passing.zip(0..).map(|(((test, entrant), _), position)| Usable { position, test, entrant }));
+        let usable =
+            Vec::from_iter(passing.zip(0..).map(|(((test, entrant), _), position)| Usable { position, test, entrant }));
         let rules = &self.subject.subsets;
         let is_covered = |it: &&Usable| rules.iter().any(|rule| rule.covers_branches() && rule.pool == it.test.suite);
         let taken = branches::taken_by(self, &Vec::from_iter(usable.iter().filter(is_covered).map(|it| it.entrant)))?;
@@ -52,7 +53,10 @@ impl Bench<'_> {
                 Members::Random { count: wanted, draws } => {
                     if wanted as usize > pool.len() {
                         let all = count(pool.len(), "usable test");
-                        self.warn(format!("the subset `{}` is all of `{}`, which has only {all}", rule.name, rule.pool));
+                        self.warn(format!(
+                            "the subset `{}` is all of `{}`, which has only {all}",
+                            rule.name, rule.pool
+                        ));
                     }
                     (1..=draws).map(|draw| order(draw).take(wanted as usize).map(|it| it.position).collect()).collect()
                 }
@@ -90,7 +94,9 @@ impl Bench<'_> {
                         let shown = printable(&shortened(line.trim(), 200));
                         let hint = did_you_mean(&shown, pool().map(Test::name));
                         let pool = &rule.pool;
-                        return Err(Error::Input(format!("{file}:{number}: the suite `{pool}` has no test `{shown}`{hint}")));
+                        return Err(Error::Input(format!(
+                            "{file}:{number}: the suite `{pool}` has no test `{shown}`{hint}"
+                        )));
                     }
                 }
             }

@@ -51,7 +51,8 @@ fn group(it: &Group) -> Vec<Cell> {
     ]
 }
 
-const SUBSET: &str = "subset, draws, size, size from, size to, score, score from, score to, cost (s), cost from, cost to, faults found";
+const SUBSET: &str =
+    "subset, draws, size, size from, size to, score, score from, score to, cost (s), cost from, cost to, faults found";
 
 fn subsets(_: &Dataset, analysis: &Analysis) -> Rows {
     let row = |it: &SubsetFigures| {

@@ -189,7 +189,8 @@ impl Summary {
         let (columns, mut properties): (Vec<&Detector>, Vec<&Detector>) =
             (matrix.tests().collect(), matrix.properties().collect());
         let subset = |Subset { name, draws }: &Subset| {
-            let suites = Vec::from_iter(draws.iter().map(|draw| suite(&Vec::from_iter(draw.iter().map(|&it| columns[it])))));
+            let suites =
+                Vec::from_iter(draws.iter().map(|draw| suite(&Vec::from_iter(draw.iter().map(|&it| columns[it])))));
             let mean = |of: fn(&SuiteScore) -> f64| estimate(&Vec::from_iter(suites.iter().map(of))).mean;
             let score = suites.iter().map(|it| it.score).collect::<Option<Vec<f64>>>().map(|scores| estimate(&scores));
             SubsetScore {

@@ -22,8 +22,16 @@ pub enum Table {
 }
 
 impl Table {
-    pub const ALL: [Table; 8] =
-        [Table::Mutants, Table::Detectors, Table::Kills, Table::Coverage, Table::Weak, Table::Faults, Table::Rates, Table::Subsets];
+    pub const ALL: [Table; 8] = [
+        Table::Mutants,
+        Table::Detectors,
+        Table::Kills,
+        Table::Coverage,
+        Table::Weak,
+        Table::Faults,
+        Table::Rates,
+        Table::Subsets,
+    ];
 
     pub fn file_name(self) -> &'static str {
         match self {

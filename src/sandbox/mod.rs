@@ -26,7 +26,8 @@ pub use build::{Build, Built, Change, Started};
 pub use confine::withheld;
 pub use helper::{ask_tool, serve_if_helper, thread_cpu_time, time_helper};
 pub use protocol::{
-    Access, Bundle, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup, Sockets, Start, Stdin,
+    Access, Bundle, Depth, Ending, Job, Launch, Limits, Means, Outcome, Place, Report, Run, Setup, Sockets, Start,
+    Stdin,
 };
 pub use sweep::{End, Pass, Stay, Sweep, Swept, Treatment, Visit};
 pub use sys::shell_pattern_matches;

@@ -71,9 +71,7 @@ pub fn tests(
         if listed.property("DISABLED") == Some(&Value::Bool(true)) || tests.iter().any(|test| test.id == id) {
             continue;
         }
-        let escaped =
-            listed.name.chars().flat_map(|c| r"\^$.[]|()*+?".contains(c).then_some('\\').into_iter().chain([c]));
-        let pattern = format!("^{}$", String::from_iter(escaped));
+        let pattern = format!("^{}$", escaped(&listed.name));
         let launch = match listed.by_itself(subject, suite, inputs) {
             Some(launch) => launch,
             None => ctest(subject, suite, &["--output-on-failure", "--no-tests=error", "-R", &pattern], inputs)?,
@@ -82,6 +80,11 @@ pub fn tests(
         tests.push(Test { program, ..Test::new(suite, &listed.name, &listed.name, launch, Oracle::ExitsZero) });
     }
     Ok(tests)
+}
+
+/// A name as a regular expression of CMake's.
+pub fn escaped(name: &str) -> String {
+    name.chars().flat_map(|c| r"\^$.[]|()*+?".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
 impl Listed {

@@ -82,15 +82,28 @@ impl<'a> Runner<'a> {
 
     /// `listed` are all of the program's cases.
     pub fn test(&self, name: &str, case: &str, listed: &[(String, String)]) -> Test {
-        let mut others = Vec::new();
-        if let Some(filter) = self.wildcards(case) {
-            let spares_it = |other: &&str| self.wildcards(other).is_none_or(|it| !it.is_match(case));
-            others.extend(
-                listed.iter().map(|(_, other)| other.as_str()).filter(|it| filter.is_match(it)).filter(spares_it),
-            );
-        }
+        let others = self.also_picked(case, listed.iter().map(|(_, other)| other.as_str()));
         let test = Test::new(self.suite, name, &name, self.running_without(&[case], &others), Oracle::ExitsZero);
         Test { program: Some(self.base.executable.clone()), case: Some(case.to_owned()), ..test }
+    }
+
+    /// The arguments that run these of the `listed` cases.
+    pub fn filter(&self, cases: &[&str], listed: &[&str]) -> Vec<String> {
+        let others = |case: &str| self.also_picked(case, listed.iter().copied().filter(|it| !cases.contains(it)));
+        let arguments = |launch: Launch| Vec::from_iter(launch.args[1..].iter().map(ToString::to_string));
+        if self.framework == Framework::Catch2 {
+            // Each part between commas has its own exclusions.
+            let part = |&case: &&str| arguments(self.running_without(&[case], &others(case))).remove(0);
+            return vec![Vec::from_iter(cases.iter().map(part)).join(",")];
+        }
+        arguments(self.running_without(cases, &Vec::from_iter(cases.iter().flat_map(|case| others(case)))))
+    }
+
+    /// The others that a name picks as a filter, as far as they can be excluded without it.
+    fn also_picked<'l>(&self, case: &str, listed: impl Iterator<Item = &'l str>) -> Vec<&'l str> {
+        let Some(filter) = self.wildcards(case) else { return Vec::new() };
+        let spares_it = |other: &&str| self.wildcards(other).is_none_or(|it| !it.is_match(case));
+        listed.filter(|it| filter.is_match(it)).filter(spares_it).collect()
     }
 
     /// All that a name picks, if the framework finds wildcards in it. Neither has a way to escape them.

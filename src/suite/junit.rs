@@ -1,5 +1,6 @@
 //! What a JUnit suite's program lists. `Cases.java` has the other side.
 
+use super::Test;
 use crate::text;
 use std::collections::HashSet;
 
@@ -15,6 +16,17 @@ pub fn cases(printed: &[u8]) -> Vec<(String, String)> {
         .filter(|(name, _)| seen.insert(*name))
         .map(|(name, selector)| (name.to_owned(), selector.to_owned()))
         .collect()
+}
+
+/// As Maven and Gradle pick a case. They take all the invocations of a parameterised test.
+pub fn class_and_method(test: &Test) -> Option<(String, String)> {
+    let (version, selector) = test.case.as_deref()?.split_once(':')?;
+    if version == "4" {
+        let invocations = if test.name().ends_with(']') { "[*]" } else { "" };
+        return Some((selector.split('#').next()?.to_owned(), format!("{}{invocations}", method_of(selector))));
+    }
+    let class = |part| Some(str::strip_suffix(part, ']')?.split_once("class:")?.1);
+    Some((Vec::from_iter(selector.split('/').filter_map(class)).join("$"), method_of(selector).to_owned()))
 }
 
 /// The name of the method in the argument that runs a case.

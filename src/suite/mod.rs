@@ -2,6 +2,7 @@
 
 mod command;
 pub mod ctest;
+mod filter;
 pub mod framework;
 mod generated;
 pub mod junit;
@@ -10,6 +11,7 @@ mod quoting;
 mod universe;
 mod words;
 
+pub use filter::Filter;
 pub use oracle::{Behaviour, Oracle};
 pub use quoting::as_line;
 

@@ -7,7 +7,9 @@ pub fn as_line(words: &[impl AsRef<[u8]>]) -> String {
 
 fn quoted(word: &[u8]) -> String {
     match str::from_utf8(word).ok().filter(|text| !text.contains(char::is_control)) {
-        Some(text) if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=+:,@%".contains(c)) => {
+        Some(text)
+            if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=+:,@%".contains(c)) =>
+        {
             text.to_owned()
         }
         Some(text) if !text.contains('\'') => format!("'{text}'"),

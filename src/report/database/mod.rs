@@ -146,7 +146,9 @@ impl Database {
             self.insert("subsets", &Vec::from_iter(values))?;
         }
         for subset in &data.subsets {
-            for (draw, &test) in subset.draws.iter().zip(1..).flat_map(|(all, draw)| all.iter().map(move |it| (draw, it))) {
+            for (draw, &test) in
+                subset.draws.iter().zip(1..).flat_map(|(all, draw)| all.iter().map(move |it| (draw, it)))
+            {
                 self.insert("subset_members", &[&data.name, &subset.name, &draw, &data.detectors[test].id])?;
             }
         }

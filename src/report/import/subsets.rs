@@ -22,6 +22,9 @@ pub fn read(path: &Path, detectors: &[DetectorRecord]) -> Result<Vec<Subset>> {
         });
         subsets[own].1.entry(number).or_default().insert(*position);
     }
-    let subset = |(name, draws): (String, BTreeMap<_, _>)| Subset { name, draws: draws.into_values().map(Vec::from_iter).collect() };
+    let subset = |(name, draws): (String, BTreeMap<_, _>)| Subset {
+        name,
+        draws: draws.into_values().map(Vec::from_iter).collect(),
+    };
     Ok(subsets.into_iter().map(subset).collect())
 }
