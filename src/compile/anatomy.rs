@@ -9,7 +9,7 @@ use super::macros::{ANY_LINE, LINE, Macros, REPORTED_LINE, Word};
 use super::wrap::{Wrap, render};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::manifest::{Framework, };
+use crate::manifest::Framework;
 use crate::model::Span;
 use bstr::BString;
 use rayon::prelude::*;

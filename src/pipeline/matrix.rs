@@ -138,7 +138,7 @@ impl Bench<'_> {
         then(Finished {
             matrix: Matrix { subsets, ..matrix },
             anatomy: &fleet.anatomy,
-tests,
+            tests,
             entrants,
             detours,
             verifier,

@@ -5,7 +5,8 @@ use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::{Command, Stdio};
 
-pub const GENERATED: &str = "generate = 'random'\ncount = 40\narguments = ['[0-5]', '( |\\t)?[0-9]']\ninput = '([ab]\\n){0,3}'";
+pub const GENERATED: &str =
+    "generate = 'random'\ncount = 40\narguments = ['[0-5]', '( |\\t)?[0-9]']\ninput = '([ab]\\n){0,3}'";
 
 /// The fixture's program, with these suites.
 pub fn weighing(subject: &str, suites: &[(&str, &str)]) -> Project {
@@ -14,6 +15,10 @@ pub fn weighing(subject: &str, suites: &[(&str, &str)]) -> Project {
         project.append("mutmake.toml", &format!("[[subject.tests]]\nname = '{name}'\n{keys}\n"));
     }
     project
+}
+
+pub fn summary(project: &Project) -> Value {
+    serde_json::from_str::<Value>(&project.read("results/summary.json")).unwrap()["subjects"][0].clone()
 }
 
 fn draws(project: &Project, subset: &str) -> Vec<BTreeSet<String>> {
@@ -38,7 +43,7 @@ fn generated_tests_are_resident_and_stay_as_they_are_when_more_come() {
 
     // Users' results rest on these draws, in every release.
     let test = shown(&project, &mutant, "pool/2");
-    assert_eq!((&test["arguments"], &test["stdin"]), (&serde_json::json!(["PIN"]), &"PIN".into()));
+    assert_eq!((&test["arguments"], &test["stdin"]), (&serde_json::json!(["2", "\t7"]), &"a\na\nb\n".into()));
     let vowels = test["stdin"].as_str().unwrap().matches('a').count();
     assert!(test["original"]["stdout"].as_str().unwrap().ends_with(&format!(" {vowels}\n")));
 
@@ -57,7 +62,8 @@ fn generated_tests_are_resident_and_stay_as_they_are_when_more_come() {
 /// The branches and the functions that gcov sees a run take.
 fn by_gcov(project: &Project, line: &str) -> BTreeSet<String> {
     let run = |words: &[&str]| {
-        let output = Command::new(words[0]).args(&words[1..]).current_dir(project.outside.path()).stdin(Stdio::null()).output();
+        let output =
+            Command::new(words[0]).args(&words[1..]).current_dir(project.outside.path()).stdin(Stdio::null()).output();
         Some(output.unwrap()).filter(|it| it.status.success()).unwrap().stdout
     };
     if !project.outside.path().join("covered").exists() {
@@ -80,7 +86,9 @@ fn covering_subsets_take_just_the_branches_that_gcov_counts() {
     let lines = Vec::from_iter((0..6).flat_map(|kind| [1, 5, 7, 9].map(|amount| format!("{kind} {amount}"))));
     project.write("universe", lines.join("\n"));
     project.run();
-    let taken = BTreeMap::from_iter(lines.iter().zip(1..).map(|(line, number)| (format!("pool/{number}"), by_gcov(&project, line))));
+    let taken = BTreeMap::from_iter(
+        lines.iter().zip(1..).map(|(line, number)| (format!("pool/{number}"), by_gcov(&project, line))),
+    );
     let union = |tests: &BTreeSet<String>| BTreeSet::from_iter(tests.iter().flat_map(|test| &taken[test]));
     let all = draws(&project, "branch");
     assert!(all.len() == 40 && BTreeSet::from_iter(&all).len() > 20);
@@ -125,7 +133,7 @@ fn subsets_cost_no_cell_and_are_sets_in_every_report() {
     let database = rusqlite::Connection::open(project.path("results/results.sqlite")).unwrap();
     let asked = |query: &str| database.query_row(query, [], |row| row.get::<_, f64>(0)).unwrap();
     for (found, expected) in [
-        (ran.json()["subjects"][0]["subsets"][1]["score"].as_f64().unwrap(), mean),
+        (summary(&project)["subsets"][1]["score"].as_f64().unwrap(), mean),
         (analysed["sets"][2]["score"].as_f64().unwrap(), mean),
         (analysed["subsets"][1]["score"]["interval"][0].as_f64().unwrap(), mean - margin),
         (asked("SELECT score FROM suites WHERE name = 'five'"), mean),
@@ -144,12 +152,15 @@ fn subsets_cost_no_cell_and_are_sets_in_every_report() {
 fn java_gets_generated_input_and_its_branches_covered() {
     let generated = "generate = 'random'\ncount = 1\narguments = ['1']\ninput = 'a'";
     let covering = ("branch", "subset_of = 'pool'\ncover = 'branches'\ndraws = 20");
-    let project = weighing("sources = ['Weigh.java']", &[("pool", "universe = 'universe'"), covering, ("drawn", generated)]);
+    let project =
+        weighing("sources = ['Weigh.java']", &[("pool", "universe = 'universe'"), covering, ("drawn", generated)]);
     project.write("a", "a");
     project.write("universe", "0 < a\n1 < a\n2 < a\n3 < a\n4 < a\n1\n");
     project.run();
     // The first falls into the second label, which the second, the third and the last jump to.
-    let without_choice = |draw: &BTreeSet<String>| draw.iter().map(|id| &id[5..]).collect::<String>().replace('3', "2").replace('5', "4");
+    let without_choice = |draw: &BTreeSet<String>| {
+        draw.iter().map(|id| &id[5..]).collect::<String>().replace('3', "2").replace('5', "4")
+    };
     let kinds = BTreeSet::from_iter(draws(&project, "branch").iter().map(without_choice));
     assert_eq!(Vec::from_iter(kinds), ["1246", "146"]);
     // Without its input, the generated test would kill this as the one before it does.
@@ -175,6 +186,9 @@ fn mistakes_are_told_with_their_place() {
         ("subset_of = 'pool'\ncount = 2\ncover = 'branches'".into(), "exactly one of"),
         ("subset_of = 'pool'\ncount = 2\nrepeat = 3".into(), "a subset takes no `repeat`"),
     ] {
-        weighing("", &[("pool", GENERATED), ("more", &keys)]).mutmake(&["run"]).exits(2).says(&["mutmake.toml:", message]);
+        weighing("", &[("pool", GENERATED), ("more", &keys)])
+            .mutmake(&["run"])
+            .exits(2)
+            .says(&["mutmake.toml:", message]);
     }
 }

@@ -1,13 +1,18 @@
 //! `mutmake reduce`: a reduced set, run by itself from an empty cache, gives the score that was promised.
 
 use crate::frameworks::with_cmocka;
-use crate::generated::{GENERATED, weighing};
+use crate::generated::{GENERATED, summary, weighing};
 use crate::project::Project;
 use serde_json::Value;
 use std::collections::BTreeSet;
 
 fn reduce(project: &Project, flags: &[&str]) -> Value {
     project.mutmake(&[&["reduce", "--json"], flags].concat()).exits(0).json()
+}
+
+fn run_suites(project: &Project) -> Value {
+    project.run();
+    summary(project)["suites"].clone()
 }
 
 fn ids(list: &Value) -> Vec<&str> {
@@ -50,17 +55,21 @@ fn a_universe_and_generated_tests_become_universe_files() {
     }
     for dropped in reduced["dropped"].as_array().unwrap() {
         let by = ids(&dropped["needless_by"]);
-        assert!(by.iter().all(|id| kept.contains(id)) && kills(&[dropped["id"].as_str().unwrap()]).is_subset(&kills(&by)));
+        assert!(
+            by.iter().all(|id| kept.contains(id)) && kills(&[dropped["id"].as_str().unwrap()]).is_subset(&kills(&by))
+        );
     }
-    let printed = project.mutmake(&["reduce"]).exits(0).says(&["needless beside", "left out as failing", "pool/6"]).stdout;
+    let printed =
+        project.mutmake(&["reduce"]).exits(0).says(&["needless beside", "left out as failing", "pool/6"]).stdout;
     keeps_its_promise(&project, &reduced, &printed);
 
     // Another result goes into another folder, and the first stays as it is.
-    let (first, lower) = (project.read("reduced/drawn.universe"), reduce(&project, &["--target", "60%", "--set", "drawn"]));
+    let (first, lower) =
+        (project.read("reduced/drawn.universe"), reduce(&project, &["--target", "60%", "--set", "drawn"]));
     assert!(lower["after"]["score"].as_f64().unwrap() >= 0.6 && ids(&lower["kept"]).len() < kept.len());
     assert!(project.read("reduced/drawn.universe") == first && project.path("reduced-2/drawn.universe").exists());
     project.append("mutmake.toml", lower["toml"].as_str().unwrap());
-    assert_eq!(project.run().json()["subjects"][0]["suites"][2]["score"], lower["after"]["score"]);
+    assert_eq!(run_suites(&project)[2]["score"], lower["after"]["score"]);
 
     let nothing = project.mutmake(&["reduce", "--set", "drawn-reduced"]).exits(0).says(&["needs each of these"]);
     assert_eq!(nothing.stdout, "");
@@ -78,7 +87,7 @@ fn a_framework_runs_only_its_kept_cases() {
     assert_eq!(ids(&reduced["dropped"][0]["needless_by"]), ["unit/adds_3"]);
     keeps_its_promise(&project, &reduced, "include = ['small.toml']");
     project.append("mutmake.toml", reduced["toml"].as_str().unwrap());
-    assert_eq!(project.run().json()["subjects"][0]["suites"][1]["score"], reduced["after"]["score"]);
+    assert_eq!(run_suites(&project)[1]["score"], reduced["after"]["score"]);
 }
 
 #[test]
