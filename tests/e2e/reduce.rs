@@ -40,10 +40,10 @@ fn killer(project: &Project) -> impl Fn(&[&str]) -> BTreeSet<usize> + use<> {
 
 #[test]
 fn a_universe_and_generated_tests_become_universe_files() {
-    let (written, drawn) = ("universe = 'universe'\ncwd = 'data'", format!("{GENERATED}\ncwd = 'data'"));
+    let (written, drawn) = ("universe = 'universe'\ncwd = 'data'", GENERATED.replace("0-5", "0-3") + "\ncwd = 'data'");
     let project = weighing("inputs = ['data']", &[("pool", written), ("drawn", &drawn)]);
     project.write("data/in put", "zab");
-    project.write("universe", "# first\r\n3 9\r\n\r\n-1 '12' < 'in put' # odd\r\n3 9\r\n0 0 < gone\r\n");
+    project.write("universe", "# first\r\n3 9\r\n\r\n4 '12' < 'in put' # odd\r\n3 9\r\n0 0 < gone\r\n");
     let whole = project.run().json()["subjects"][0]["score"].clone();
     let (reduced, kills) = (reduce(&project, &[]), killer(&project));
     let kept = ids(&reduced["kept"]);
