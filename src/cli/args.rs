@@ -87,6 +87,8 @@ pub enum Command {
         #[command(flatten)]
         subjects: Subjects,
     },
+    /// Infer properties from the tests' runs, and print the best as TOML
+    Mine(super::mine::Mine),
     /// Compute the metrics of a results folder, or of another tool's matrices
     Analyze(Analyze),
     /// Print the smallest or cheapest tests and properties that keep the score

@@ -31,9 +31,10 @@ pub fn check(context: &Context, scope: &Scope, name: Option<&str>) -> Result<u8>
         checkup.warnings.iter().for_each(|warning| complain(&format!("warning: {}: {warning}", subject.name)));
         for it in &checkup.properties {
             let reason = it.reason.as_ref().map_or_else(String::new, |reason| format!(": {reason}"));
+            let drawn = it.drawn.as_ref().map_or_else(String::new, |claim| format!(" ({claim})"));
             let path = it.counterexample.as_ref().map_or_else(String::new, |found| format!(": {}\n", found.in_words()));
             context.console.say(format!(
-                "{}: {} {}{reason}{path}",
+                "{}: {}{drawn} {}{reason}{path}",
                 subject.name,
                 it.id,
                 if it.verdict == Answer::Holds { "holds".to_owned() } else { format!("is {}", spelling(&it.verdict)) }

@@ -11,6 +11,7 @@ mod diff;
 mod doctor;
 mod graph;
 mod init;
+mod mine;
 mod mutants;
 mod progress;
 mod proposal;
@@ -85,6 +86,7 @@ fn dispatch(context: &Context, command: Command) -> Result<u8> {
         Command::Check { name, subjects } => {
             check::check(context, &Scope { subjects, ..Scope::default() }, name.as_deref())
         }
+        Command::Mine(args) => mine::mine(context, &args),
         Command::Analyze(args) => analyze::analyze(context, args),
         Command::Reduce(args) => reduce::reduce(context, args),
         Command::Diff { old, new } => diff::diff(context, &old, &new),

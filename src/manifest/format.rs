@@ -160,6 +160,18 @@ pub struct Property {
     pub r: Option<OneOrMore<String>>,
     /// How many p bounded-existence allows. Default: 2.
     pub max: Option<u32>,
+    /// The C function of a value invariant, for monitor and cbmc.
+    pub function: Option<String>,
+    /// What holds of its arguments whenever it is called, such as "n >= 1 && list != NULL".
+    pub requires: Option<String>,
+    /// What holds of them and of `result` whenever it returns.
+    pub ensures: Option<String>,
+    /// Makes this entry stand for `count` patterns that are drawn from the program and hold on it.
+    pub generate: Option<Generator>,
+    /// How many properties to generate.
+    pub count: Option<u32>,
+    /// The checker that must find each generated property to hold on the original. Default: `checker`.
+    pub screen: Option<CheckerName>,
     /// The function at which runs start. Default: "main".
     pub entry: Option<String>,
     /// A file that is checked with the sources and never mutated.
@@ -206,6 +218,12 @@ pub enum CheckerName {
     FramaC,
     Spin,
     Command,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Generator {
+    Random,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]

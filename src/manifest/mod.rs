@@ -1,6 +1,7 @@
 //! Reads `mutmake.toml` into a checked [`Experiment`], and drafts one for a new project.
 
 mod build;
+mod claim;
 mod draft;
 mod exclusion;
 mod expression;

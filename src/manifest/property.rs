@@ -1,12 +1,13 @@
 //! A subject's properties, checked.
 
+use super::claim::{self, Draw};
 use super::files::from_dir;
 use super::format::{self, Alarms, Analysis, CheckerName, WrittenSign};
 use super::validate::{check_name, refuse_nul, within};
 use super::{Origin, Subject};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::model::{Answer, Letter, Pattern, Scope, Selector, Temporal, spelling};
+use crate::model::{Answer, Letter, Pattern, Scope, Temporal, spelling};
 use bstr::BString;
 use serde::Serialize;
 use std::time::Duration;
@@ -17,6 +18,8 @@ pub struct Property {
     pub set: String,
     pub checker: Checker,
     pub temporal: Option<Temporal>,
+    /// It stands for random properties, which are checked as it says.
+    pub draw: Option<Draw>,
     pub entry: Option<String>,
     /// From the subject's `dir`.
     pub harness: Option<BString>,
@@ -85,11 +88,32 @@ impl Property {
         Digest::of(&(&self.checker, &self.temporal, &self.entry, &self.harness, &self.flags))
     }
 
+    /// Another that is checked in the same way.
+    pub fn claiming(&self, name: String, temporal: Temporal) -> Property {
+        Property { name, temporal: Some(temporal), draw: None, ..self.clone() }
+    }
+
+    /// Of one that stands for random properties: itself under the checker that decides which of them are kept.
+    pub fn screen(&self) -> Option<Property> {
+        let checker = match self.draw?.screen {
+            CheckerName::Paths => Checker::Paths,
+            CheckerName::Monitor => Checker::Monitor,
+            _ => self.checker.clone(),
+        };
+        Some(Property { checker, ..self.clone() })
+    }
+
+    pub fn needs_tests(&self) -> bool {
+        matches!(self.checker, Checker::Monitor) || self.draw.is_some_and(|it| it.screen == CheckerName::Monitor)
+    }
+
     /// What a manifest would say for it.
     pub fn keys(&self) -> Vec<(String, toml::Value)> {
         let text = |key: &str, text: &str| (key.to_owned(), toml::Value::from(text));
         let mut keys = vec![text("name", &self.name), text("set", &self.set), text("checker", self.checker.name())];
-        if let Some(Temporal { pattern, scope, max, events }) = &self.temporal {
+        if let Some((function, key, condition)) = self.temporal.as_ref().and_then(Temporal::contract) {
+            keys.extend([text("function", function), text(key, &condition.to_string())]);
+        } else if let Some(Temporal { pattern, scope, max, events, .. }) = &self.temporal {
             keys.push(text("pattern", &spelling(pattern)));
             keys.extend((*scope != Scope::Globally).then(|| text("scope", &spelling(scope))));
             keys.extend((*pattern == Pattern::BoundedExistence).then(|| ("max".to_owned(), (*max).into())));
@@ -129,13 +153,14 @@ impl Checker {
 
 pub(super) fn property(written: format::Property, subject: &Subject, origin: Origin) -> Result<Property> {
     refuse_foreign_keys(&written, &origin)?;
-    let set = written.set.clone().unwrap_or_else(|| spelling(&written.checker));
+    let own_set = || if written.generate.is_some() { written.name.clone() } else { spelling(&written.checker) };
+    let set = written.set.clone().unwrap_or_else(own_set);
     check_name(&set, [].iter(), "set", &origin.key("set"))?;
     let taken = subject.properties.iter().filter(|other| other.set == set).map(|other| &other.name);
     check_name(&written.name, taken, "property", &origin.key("name"))?;
     let texts = written.flags.iter().flatten().chain(&written.entry).chain(&written.claim).chain(&written.harness);
     refuse_nul(texts.chain(&written.model).chain(written.command.iter().flatten()), &origin)?;
-    let temporal = temporal(&written, &origin)?;
+    let (temporal, draw) = claim::claim(&written, &origin)?;
     Ok(Property {
         checker: checker(&written, subject, &origin)?,
         settings: settings(&written),
@@ -151,21 +176,24 @@ pub(super) fn property(written: format::Property, subject: &Subject, origin: Ori
         entry: written.entry,
         set,
         temporal,
+        draw,
         origin,
     })
 }
 
 fn settings(written: &format::Property) -> Vec<(String, toml::Value)> {
-    const OTHERS: [&str; 6] = ["name", "set", "checker", "pattern", "scope", "max"];
+    let others = [&["name", "set", "checker"][..], &claim::KEYS, &Letter::ALL.map(Letter::key)].concat();
     let serde_json::Value::Object(keys) = serde_json::json!(written) else { return Vec::new() };
-    let is_setting = |key: &str| !OTHERS.contains(&key) && Letter::ALL.iter().all(|letter| letter.key() != key);
-    let settings = keys.into_iter().filter(|(key, _)| is_setting(key));
+
+    let settings = keys.into_iter().filter(|(key, _)| !others.contains(&key.as_str()));
     settings.filter_map(|(key, value)| Some((key, serde_json::from_value(value).ok()?))).collect()
 }
 
 fn refuse_foreign_keys(written: &format::Property, origin: &Origin) -> Result<()> {
     use CheckerName::*;
-    let keys: [(&'static str, bool, &[CheckerName]); 17] = [
+    let keys: [(&'static str, bool, &[CheckerName]); 19] = [
+        ("function", written.function.is_some(), &[Monitor, Cbmc]),
+        ("generate", written.generate.is_some(), &[Paths, Monitor, Cbmc, Jbmc]),
         ("pattern", written.pattern.is_some(), &[Paths, Monitor, Cbmc, Jbmc]),
         ("entry", written.entry.is_some(), &[Paths, Monitor, Cbmc, Jbmc, FramaC]),
         ("harness", written.harness.is_some(), &[Paths, Cbmc, Jbmc, FramaC]),
@@ -193,54 +221,12 @@ fn refuse_foreign_keys(written: &format::Property, origin: &Origin) -> Result<()
     }
 }
 
-fn temporal(written: &format::Property, origin: &Origin) -> Result<Option<Temporal>> {
-    let given = [&written.p, &written.s, &written.t, &written.z, &written.q, &written.r];
-    let Some(pattern) = written.pattern else {
-        let is_needed = matches!(written.checker, CheckerName::Paths | CheckerName::Monitor);
-        return match is_needed
-            || written.scope.is_some()
-            || written.max.is_some()
-            || given.iter().any(|it| it.is_some())
-        {
-            true => Err(origin.error("the property has no `pattern`", "for example: pattern = \"response\"")),
-            false => Ok(None),
-        };
-    };
-    let (scope, mut events) = (written.scope.unwrap_or(Scope::Globally), Vec::new());
-    for (letter, texts) in Letter::ALL.into_iter().zip(given) {
-        let (key, is_of_scope) = (letter.key(), matches!(letter, Letter::Q | Letter::R));
-        let (noun, name, letters) = if is_of_scope {
-            ("scope", spelling(&scope), scope.letters())
-        } else {
-            ("pattern", spelling(&pattern), pattern.letters())
-        };
-        let help = match letters {
-            [] => "choose another `scope`".to_owned(),
-            _ => format!("its letters are {}", Vec::from_iter(letters.iter().map(|it| it.key())).join(", ")),
-        };
-        let texts = texts.as_ref().map_or(&[][..], format::OneOrMore::as_slice);
-        match (letters.contains(&letter), texts.is_empty()) {
-            (true, true) => return Err(origin.key(noun).error(format!("the {noun} `{name}` needs `{key}`"), help)),
-            (false, false) => return Err(origin.key(key).error(format!("the {noun} `{name}` has no `{key}`"), help)),
-            _ => {}
-        }
-        for (index, text) in texts.iter().enumerate() {
-            let refuse = |help| origin.key(key).item(index).error(format!("`{text}` is not an event"), help);
-            events.push((letter, Selector::parse(text).map_err(refuse)?));
-        }
-    }
-    if written.max.is_some() && pattern != Pattern::BoundedExistence {
-        return Err(origin.key("max").error("only `bounded-existence` has a `max`", ""));
-    }
-    let max = within(origin, "max", written.max.unwrap_or(2).into(), 0.0, 10_000.0)? as u32;
-    Ok(Some(Temporal { pattern, scope, max, events }))
-}
-
 fn checker(written: &format::Property, subject: &Subject, origin: &Origin) -> Result<Checker> {
     let missing = |key: &str, example: &str| {
         origin.error(format!("the property has no `{key}`"), format!("for example: {key} = {example}"))
     };
     let unwind = written.unwind.map(|it| within(origin, "unwind", it.into(), 1.0, 1e9).map(|_| it)).transpose()?;
+    let has_claim = written.pattern.is_some() || written.function.is_some() || written.generate.is_some();
     Ok(match written.checker {
         CheckerName::Cbmc | CheckerName::FramaC | CheckerName::Spin if subject.java.is_some() => {
             return Err(origin.key("checker").error("this checker reads no Java", "Java's model checker is `jbmc`"));
@@ -251,7 +237,7 @@ fn checker(written: &format::Property, subject: &Subject, origin: &Origin) -> Re
         CheckerName::Jbmc => Checker::Jbmc { unwind },
         CheckerName::Paths => Checker::Paths,
         CheckerName::Monitor => Checker::Monitor,
-        CheckerName::Cbmc => Checker::Cbmc { unwind, checks: written.checks.unwrap_or(written.pattern.is_none()) },
+        CheckerName::Cbmc => Checker::Cbmc { unwind, checks: written.checks.unwrap_or(!has_claim) },
         CheckerName::FramaC => Checker::FramaC {
             analysis: written.analysis.unwrap_or(Analysis::Eva),
             alarms: written.alarms.unwrap_or(Alarms::Unknown),

@@ -5,7 +5,7 @@ use super::format::WrittenSample;
 use super::property::property;
 use super::suite::suite;
 use super::{
-    Allowance, Checker, Equivalence, Exclusion, Experiment, Java, Origin, OwnBuild, PathList, Subject, SubsetRule,
+    Allowance, Equivalence, Exclusion, Experiment, Java, Origin, OwnBuild, PathList, Subject, SubsetRule,
     format, operators,
 };
 use crate::error::{Error, Result};
@@ -179,7 +179,7 @@ fn check_entries(subject: &Subject) -> Result<()> {
                 .key("set")
                 .error(format!("a suite is named `{}` too", property.set), "give the set another name"));
         }
-        if matches!(property.checker, Checker::Monitor) && subject.suites.is_empty() {
+        if property.needs_tests() && subject.suites.is_empty() {
             return Err(property
                 .origin
                 .key("checker")

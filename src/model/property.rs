@@ -1,10 +1,13 @@
 //! Temporal properties: the patterns and scopes of Dwyer, Avrunin and Corbett, over a run's events.
 
+use super::invariant::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+const DEFAULT_MAX: u32 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Pattern {
     Absence,
@@ -24,7 +27,7 @@ pub enum Pattern {
     ConstrainedChain,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scope {
     Globally,
@@ -45,17 +48,28 @@ pub enum Letter {
     R,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Temporal {
     pub pattern: Pattern,
     pub scope: Scope,
     /// How many P `bounded-existence` allows.
     pub max: u32,
     pub events: Vec<(Letter, Selector)>,
+    /// Makes it a value invariant: the absence of a function's call or return at which this is false.
+    pub unless: Option<Condition>,
+}
+
+/// What the results call a property's pattern.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    Invariant,
+    #[serde(untagged)]
+    Temporal(Pattern),
 }
 
 /// An event as a property names it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Selector {
     pub happening: Happening,
     /// With `*` for any text. Of a line, its file.
@@ -64,7 +78,7 @@ pub struct Selector {
     pub within: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Happening {
     Call,
     Return,
@@ -83,7 +97,63 @@ pub enum Answer {
     Unknown,
 }
 
+impl Temporal {
+    /// With an event for each of the pattern's letters, and then for each of the scope's.
+    pub fn of(pattern: Pattern, scope: Scope, events: impl IntoIterator<Item = Selector>) -> Temporal {
+        let letters = pattern.letters().iter().chain(scope.letters()).copied();
+        Temporal { pattern, scope, max: DEFAULT_MAX, events: letters.zip(events).collect(), unless: None }
+    }
+
+    /// `moment` is a call or a return.
+    pub fn invariant(moment: Happening, function: &str, condition: Condition) -> Temporal {
+        let event = Selector { happening: moment, name: function.to_owned(), within: None };
+        Temporal { unless: Some(condition), ..Temporal::of(Pattern::Absence, Scope::Globally, [event]) }
+    }
+
+    /// Of an invariant: its function, its key in the manifest, and its condition.
+    pub fn contract(&self) -> Option<(&str, &'static str, &Condition)> {
+        let (Selector { happening, name, .. }, condition) = (&self.events.first()?.1, self.unless.as_ref()?);
+        Some((name, if *happening == Happening::Call { "requires" } else { "ensures" }, condition))
+    }
+
+    pub fn form(&self) -> Form {
+        if self.unless.is_some() { Form::Invariant } else { Form::Temporal(self.pattern) }
+    }
+}
+
+impl fmt::Display for Temporal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((function, key, condition)) = self.contract() {
+            return write!(f, "{function} {key} {condition}");
+        }
+        write!(f, "{}, {}", spelling(&self.pattern), spelling(&self.scope))?;
+        if self.pattern == Pattern::BoundedExistence {
+            write!(f, ", max = {}", self.max)?;
+        }
+        self.events.chunk_by(|a, b| a.0 == b.0).try_for_each(|same| {
+            write!(f, ", {} = {}", same[0].0.key(), Vec::from_iter(same.iter().map(|it| it.1.to_string())).join(" or "))
+        })
+    }
+}
+
 impl Pattern {
+    pub const ALL: [Pattern; 11] = {
+        use Pattern::*;
+        [
+            Absence,
+            Existence,
+            BoundedExistence,
+            Universality,
+            Precedence,
+            Response,
+            PrecedenceChain21,
+            PrecedenceChain12,
+            ResponseChain21,
+            ResponseChain12,
+            ConstrainedChain,
+        ]
+    };
+
     pub fn letters(self) -> &'static [Letter] {
         use {Letter::*, Pattern::*};
         match self {
@@ -96,6 +166,8 @@ impl Pattern {
 }
 
 impl Scope {
+    pub const ALL: [Scope; 5] = [Scope::Globally, Scope::Before, Scope::After, Scope::Between, Scope::AfterUntil];
+
     pub fn letters(self) -> &'static [Letter] {
         match self {
             Scope::Globally => &[],

@@ -1,6 +1,6 @@
 //! All that a run learns about one subject.
 
-use super::{Answer, Column, Extent, Mutant, Pattern, Subset, Verdict, spelling};
+use super::{Answer, Column, Extent, Form, Mutant, Subset, Verdict, spelling};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -37,7 +37,7 @@ pub enum Baseline {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Test,
-    Property { checker: &'static str, pattern: Option<Pattern> },
+    Property { checker: &'static str, pattern: Option<Form> },
 }
 
 impl Kind {

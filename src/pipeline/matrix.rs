@@ -54,8 +54,9 @@ impl Bench<'_> {
         counts: &mut CellCounts,
         then: impl FnOnce(Finished) -> Result<T>,
     ) -> Result<T> {
+        let property_count: usize = self.subject.properties.iter().map(|it| it.draw.map_or(1, |draw| draw.count)).sum();
         let mut foresee = |tests: usize| {
-            let most = (sources.chosen().count() as u64).saturating_mul((tests + self.subject.properties.len()) as u64);
+            let most = (sources.chosen().count() as u64).saturating_mul((tests + property_count) as u64);
             *counts = CellCounts { total: most, cached: 0, computed: most };
             CELLS.check(most, format_args!("the subject `{}`", self.subject.name))
         };
@@ -112,7 +113,8 @@ impl Bench<'_> {
         let versions =
             rows.iter().map(|&row| Version::Row(row)).chain(verifier.faults.iter().map(|it| Version::of_fault(it)));
         let versions = Vec::from_iter(BTreeSet::from_iter(versions));
-        let checked = verifier.decide(&properties, &versions)?;
+        let properties = verifier.expand(&properties)?;
+        let checked = verifier.decide(&Vec::from_iter(&properties), &versions)?;
         let is_waiting =
             |it: &Checked| self.make.dry && !new.0.is_empty() && matches!(it.property.checker, Checker::Monitor);
         checked.iter().filter(|it| it.is_usable()).for_each(|it| *counts += count_checks(&rows, it, is_waiting(it)));
@@ -246,7 +248,7 @@ fn property_column(checked: &Checked, rows: usize, tests_vary: bool) -> Detector
         key: property.definition().short(),
         kind: Kind::Property {
             checker: property.checker.name(),
-            pattern: property.temporal.as_ref().map(|it| it.pattern),
+            pattern: property.temporal.as_ref().map(|it| it.form()),
         },
         set: property.set.clone(),
         baseline: Baseline::Checked(checked.baseline().map_or(Answer::Unknown, |finding| finding.answer)),

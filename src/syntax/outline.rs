@@ -6,10 +6,11 @@ mod cpp;
 
 pub use cpp::{Blind, Carry, Cpp, Exception, Origin, Role, Tap, Thrown, Traits};
 
+use super::Class;
 use crate::model::Span;
 use bstr::BString;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -25,6 +26,8 @@ pub struct Outline {
     pub declared: Declared,
     /// What the front end could not read, so that the outline may have gaps.
     pub complaint: Option<String>,
+    /// Of each function of C that it defines, by its routine.
+    pub signatures: BTreeMap<u32, Signature>,
     /// A call that happens and is not in the outline, which only a search of the paths would miss.
     pub hidden_call: Option<String>,
     /// Nothing for a unit of C.
@@ -83,6 +86,12 @@ pub struct Function {
     /// Pointers that may lead to a compound literal within them, whose life a new block would end.
     pub fragile: Vec<Span>,
     pub traits: Traits,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Signature {
+    pub result: Class,
+    pub parameters: Vec<(String, Class)>,
 }
 
 /// Events and routines are positions in the unit's lists.
@@ -185,10 +194,11 @@ pub enum Hook {
         exits: bool,
         operands: Vec<Span>,
     },
-    /// With the value, if that may have events, and whether it is void.
+    /// With the value and whether it is void.
     Return {
         at: u32,
         value: Option<(Span, bool)>,
+        has_events: bool,
     },
 }
 

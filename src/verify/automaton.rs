@@ -139,20 +139,6 @@ mod tests {
     use Letter::*;
     use Pattern::*;
 
-    const PATTERNS: [Pattern; 11] = [
-        Absence,
-        Existence,
-        BoundedExistence,
-        Universality,
-        Precedence,
-        Response,
-        PrecedenceChain21,
-        PrecedenceChain12,
-        ResponseChain21,
-        ResponseChain12,
-        ConstrainedChain,
-    ];
-
     /// The table of patterns in `docs/patterns.md`, word for word.
     fn holds_on(pattern: Pattern, max: u32, segment: &[Symbol]) -> bool {
         let end = segment.len();
@@ -194,8 +180,8 @@ mod tests {
     #[test]
     fn every_pattern_in_every_scope_follows_its_definition() {
         let mut random = fastrand::Rng::with_seed(3);
-        for scope in [Scope::Globally, Scope::Before, Scope::After, Scope::Between, Scope::AfterUntil] {
-            for (pattern, max) in PATTERNS.into_iter().map(|it| (it, 2)).chain([(BoundedExistence, 0)]) {
+        for scope in Scope::ALL {
+            for (pattern, max) in Pattern::ALL.into_iter().map(|it| (it, 2)).chain([(BoundedExistence, 0)]) {
                 let (automaton, mut seen) = (Automaton::new(pattern, scope, max), BTreeSet::new());
                 for _ in 0..3000 {
                     let rarity = random.u8(2..6);

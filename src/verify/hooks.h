@@ -5,6 +5,14 @@ struct __mutmake_frame {
     int line;
 };
 
+/* A whole number, or whether a pointer is not null. */
+struct __mutmake_value {
+    int sign; /* -1 if it is negative, 1 if it is not known, and else 0 */
+    __extension__ unsigned long long bits;
+};
+
+/* Just inside a function, with the event of its call or its return: its result, and then its arguments. */
+extern void __mutmake_values(int event, const struct __mutmake_value *values);
 extern void __mutmake_event(int event);
 extern void __mutmake_line(int event);
 extern void __mutmake_enter(int function, struct __mutmake_frame *frame);

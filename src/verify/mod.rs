@@ -1,6 +1,6 @@
 //! Properties: their automata, and one file or folder a checker.
 
-mod automaton;
+pub mod automaton;
 pub mod cbmc;
 pub mod command;
 mod events;
@@ -14,9 +14,10 @@ pub mod paths;
 mod program;
 pub mod spin;
 mod tool;
+pub mod values;
 mod weave;
 
-pub use events::{undeclared, undefined};
+pub use events::{selects, undeclared, undefined};
 pub use program::Program;
 pub use tool::{Invocation, Setting, judge, tool_of};
 pub use weave::{Numbering, Typing, weave};
@@ -26,7 +27,7 @@ use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// Of one counterexample.
-const MOST_STEPS: usize = 1000;
+pub const MOST_STEPS: usize = 1000;
 
 /// What a checker found out about one version of a program.
 #[derive(Clone, Serialize, Deserialize)]
@@ -92,6 +93,10 @@ impl Finding {
 
 /// `at_end`: it is the end of the run that settles it.
 fn violation_in_words(property: &Temporal, at_end: bool) -> String {
+    if let Some((function, key, condition)) = property.contract() {
+        let moment = if key == "ensures" { "returns" } else { "is called" };
+        return format!("`{condition}` is false when {function} {moment}");
+    }
     let rule = match property.pattern {
         Pattern::Absence => "p occurs".to_owned(),
         Pattern::Existence => "p does not occur".to_owned(),

@@ -1,20 +1,20 @@
 //! Decides `monitor` properties. Each test runs once on each version for them all, and is cached by itself.
 
 use super::ground::{Ground, names_lines};
-use super::woven::{Vehicle, Woven};
+use super::woven::{Vehicle, Woven, does_not_build, is_faithful};
 use super::{Checked, Verifier, Version, claim_of};
-use crate::compile::{Control, first_error};
+
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Item, Ledger, Recipe};
 use crate::manifest::Property;
-use crate::model::{Answer, Verdict};
+use crate::model::Answer;
 use crate::pipeline::baselines::{Entrant, mark_missing};
 use crate::pipeline::batches::{at_once, work_through};
 use crate::pipeline::stages;
 use crate::pipeline::trial::Trial;
 use crate::sandbox::{Ending, Run};
-use crate::verify::monitor::{self, Blindness, Results};
+use crate::verify::monitor::{self, Blindness, Notes, Results};
 use crate::verify::paths::Claim;
 use crate::verify::{Detail, Finding};
 use crate::wording::{count, some_of};
@@ -221,17 +221,12 @@ impl Watch<'_> {
         let build = |vehicle: Vehicle| {
             let woven = verifier.weave(self.ground, vehicle)?;
             if let (Err(messages), Vehicle::Schemata | Vehicle::Plain(Version::Original)) = (&woven, vehicle) {
-                let problem = format!(
-                    "`{}` does not build with the monitors' hooks: {}",
-                    bench.subject.name,
-                    first_error(messages)
-                );
-                return Err(crate::error::Error::Setup(problem));
+                return Err(does_not_build(bench.subject, messages));
             }
             bench.advance(1);
             let prepare = |woven: Woven| Prepared {
-                tables: monitor::tables(&Vec::from_iter(&claims), &woven.numbering, false),
-                blind: (0..claims.len()).filter(|&it| woven.blindness.reason(&claims[it]).is_some()).collect(),
+                tables: monitor::tables(&Vec::from_iter(&claims), &woven.numbering, Notes::None),
+                blind: (0..claims.len()).filter(|&it| !woven.can_decide(&claims[it])).collect(),
                 woven,
             };
             Ok((vehicle, woven.ok().map(prepare)))
@@ -273,14 +268,12 @@ impl Watch<'_> {
             watched.blind.extend(blind.iter().flat_map(|&claim| positions.iter().map(move |&it| (keys[claim], it))));
             let runs: Vec<Run> = positions
                 .iter()
-                .map(|&it| verifier.woven_run(entrant, woven, vehicle, versions[it as usize], false))
+                .map(|&it| verifier.woven_run(entrant, woven, vehicle, versions[it as usize], Notes::None))
                 .collect();
             for (position, outcome) in positions.into_iter().zip(trial.outcomes(runs, tables)?) {
                 let results = Results::of(&outcome.control);
                 if versions[position as usize] == Version::Original {
-                    let verdict = entrant.test.oracle.judge(&entrant.standing.value.behaviour, &outcome);
-                    watched.is_unfaithful = verdict != Verdict::Survived
-                        || entrant.runs_the_program() && !Control(&outcome.control).attached();
+                    watched.is_unfaithful = !is_faithful(entrant, &outcome);
                     watched
                         .entered
                         .extend(keys.iter().enumerate().filter(|(it, _)| results.was_entered(*it)).map(|(_, key)| key));

@@ -33,19 +33,23 @@ impl Verifier<'_> {
                 self.grounds.of(property).recipe("checker", property).with("where the checker is", &tool.map(bytes_of));
             let sheet = Sheet::open(self, property, recipe.with("`ldflags`", &self.bench.subject.ldflags), versions);
             if sheet.lacks_original() && !self.bench.make.dry {
-                let (finding, accesses) = self.run_tool(property, Version::Original)?;
-                if let Some(Detail::Refused(reason)) = finding.detail.as_deref() {
-                    return Err(Error::Setup(format!(
-                        "the property {} cannot be checked on the original: {reason}",
-                        property.id()
-                    )));
-                }
+                let (finding, accesses) = self.run_on_original(property)?;
                 sheet.add(vec![(Version::Original, finding)], accesses)?;
             }
             sheets.push(sheet);
         }
         sheets.iter().filter(|_| !self.bench.make.dry).try_for_each(|sheet| self.check_others(sheet))?;
         Ok(sheets.into_iter().map(Sheet::close).collect())
+    }
+
+    pub(super) fn run_on_original(&self, property: &Property) -> Result<Found> {
+        let found = self.run_tool(property, Version::Original)?;
+        match found.0.detail.as_deref() {
+            Some(Detail::Refused(reason)) => {
+                Err(Error::Setup(format!("the property {} cannot be checked on the original: {reason}", property.id())))
+            }
+            _ => Ok(found),
+        }
     }
 
     fn check_others(&self, sheet: &Sheet) -> Result<()> {
@@ -173,7 +177,9 @@ impl Verifier<'_> {
         };
         Ok(ground.program(variant, false)?.and_then(|program| {
             program.complaint().map_or(Ok(()), |complaint| Err(complaint.clone()))?;
-            let numbering = Numbering::of([&ground.original, &program]);
+            let is_guarded = |name: &str| temporal.contract().is_some_and(|(function, ..)| function == name);
+            let numbering = Numbering::of([&ground.original, &program]).with_values(&program, is_guarded);
+            verify::values::Guard::of(temporal, &numbering)?;
             Ok((
                 verify::weave(&program, &numbering, Typing::Copied, &|event| cbmc::is_wanted(temporal, event)),
                 Some(numbering),

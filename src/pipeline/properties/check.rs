@@ -3,7 +3,7 @@
 use super::{Grounds, Verifier, Version};
 use crate::compile::Instrumenter;
 use crate::error::Result;
-use crate::manifest::{Checker, Property, Subject};
+use crate::manifest::{Property, Subject};
 use crate::model::{Answer, Counterexample};
 use crate::pipeline::bench::Bench;
 use crate::pipeline::fleet::Fleet;
@@ -21,6 +21,8 @@ pub struct Checkup {
 pub struct Examined {
     pub id: String,
     pub checker: &'static str,
+    /// What it says, if it was drawn at random.
+    pub drawn: Option<String>,
     pub verdict: Answer,
     /// Why it is unknown.
     pub reason: Option<String>,
@@ -38,7 +40,7 @@ impl Study<'_> {
 fn check(bench: &Bench, properties: &[&Property]) -> Result<Checkup> {
     let sources = Sources::read(bench)?;
     let grounds = Grounds::lay(bench, &sources, properties)?;
-    let watches = properties.iter().any(|property| matches!(property.checker, Checker::Monitor));
+    let watches = properties.iter().any(|property| property.needs_tests());
     let fleet = watches.then(|| Fleet::new(bench, &sources)).transpose()?;
     let tests = fleet.as_ref().map_or(Ok(Vec::new()), |fleet| bench.with_cases(fleet, bench.find_tests()?))?;
     let programs = fleet.as_ref().map(|fleet| fleet.whole(bench)).transpose()?;
@@ -55,7 +57,8 @@ fn check(bench: &Bench, properties: &[&Property]) -> Result<Checkup> {
         plain: false,
     };
     let mut examined = Vec::new();
-    for checked in verifier.decide(properties, &[])? {
+    let expanded = verifier.expand(properties)?;
+    for checked in verifier.decide(&Vec::from_iter(&expanded), &[])? {
         let (property, finding) = (checked.property, &checked.findings[&Version::Original]);
         grounds
             .of(property)
@@ -65,6 +68,11 @@ fn check(bench: &Bench, properties: &[&Property]) -> Result<Checkup> {
         examined.push(Examined {
             id: property.id(),
             checker: property.checker.name(),
+            drawn: property
+                .temporal
+                .as_ref()
+                .filter(|_| properties.iter().all(|it| it.id() != property.id()))
+                .map(ToString::to_string),
             verdict: finding.answer,
             reason: finding.reason().map(String::from),
             cost_seconds: finding.cpu.as_secs_f64(),

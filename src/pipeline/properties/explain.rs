@@ -7,8 +7,8 @@ use crate::manifest::{Checker, Property};
 use crate::model::{Answer, Counterexample, Step, Verdict};
 use crate::pipeline::trial::Trial;
 use crate::text;
-use crate::verify::monitor::{self, Results};
-use crate::verify::{Detail, paths};
+use crate::verify::monitor::{self, Notes, Results};
+use crate::verify::{Detail, MOST_STEPS, paths};
 use crate::wording::shortened;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -104,8 +104,8 @@ impl Verifier<'_> {
         let vehicle = self.vehicle(version, entrant, self.schemata_serves(ground, std::slice::from_ref(&claim))?);
         let Ok(woven) = self.weave(ground, vehicle)? else { return Ok(None) };
         let (run, tables) = (
-            self.woven_run(entrant, &woven, vehicle, version, true),
-            monitor::tables(&[&claim], &woven.numbering, true),
+            self.woven_run(entrant, &woven, vehicle, version, Notes::Log(MOST_STEPS)),
+            monitor::tables(&[&claim], &woven.numbering, Notes::Log(MOST_STEPS)),
         );
         let outcome = Trial::new(self.bench, entrant).outcomes(vec![run], &tables)?.remove(0);
         let results = Results::of(&outcome.control);

@@ -17,7 +17,8 @@ use crate::syntax::outline::Outline;
 use crate::syntax::{lex, outline_c};
 use crate::text;
 use crate::verify::paths::Claim;
-use crate::verify::{self, Program, cbmc, paths};
+use crate::verify::values::Guard;
+use crate::verify::{self, Numbering, Program, cbmc, paths};
 use crate::wording::did_you_mean;
 use bstr::BString;
 use rayon::prelude::*;
@@ -52,7 +53,8 @@ impl<'a> Grounds<'a> {
     /// Also refuses a property that names what the program lacks, before any time is spent.
     pub fn lay(bench: &'a Bench<'a>, sources: &Sources<'a>, properties: &[&Property]) -> Result<Grounds<'a>> {
         let (mut grounds, snapshot) = (BTreeMap::new(), &bench.make.inputs.snapshot);
-        for property in properties {
+        let screens = Vec::from_iter(properties.iter().filter_map(|property| property.screen()));
+        for property in properties.iter().copied().chain(&screens) {
             if let Some((key, file)) = property.files().find(|(_, file)| !snapshot.is_file(&snapshot.in_dir(file))) {
                 return Err(property.origin.key(key).error(format!("there is no file `{file}`"), hint(snapshot, file)));
             }
@@ -174,6 +176,7 @@ impl<'a> Ground<'a> {
     fn check_names(&self, property: &Property) -> Result<()> {
         let has_entry = property.entry.is_some()
             || property.temporal.is_some()
+            || property.draw.is_some()
             || matches!(property.checker, Checker::Cbmc { .. } | Checker::Jbmc { .. });
         // What libclang could not read may declare anything.
         if self.original.complaint().is_some() || !has_entry {
@@ -188,6 +191,15 @@ impl<'a> Ground<'a> {
                 "name the function at which runs start in `entry`".to_owned()
             };
             return Err(property.origin.key("entry").error(problem, help));
+        }
+        if let Some((temporal, (function, key, _))) =
+            property.temporal.as_ref().and_then(|it| Some((it, it.contract()?)))
+        {
+            if let Some((problem, help)) = verify::undefined(function, &self.original) {
+                return Err(property.origin.key("function").error(problem, help));
+            }
+            let numbering = Numbering::of([&self.original; 2]).with_values(&self.original, |name| name == function);
+            Guard::of(temporal, &numbering).map_err(|problem| property.origin.key(key).error(problem, ""))?;
         }
         for same in property.temporal.iter().flat_map(|it| it.events.chunk_by(|a, b| a.0 == b.0)) {
             for (index, (letter, selector)) in same.iter().enumerate() {
@@ -238,7 +250,7 @@ impl<'a> Ground<'a> {
 
     /// What a variant's text depends on, as a recipe.
     pub fn recipe_of_text(&self, logic: &str, variant: &Variant) -> Recipe {
-        let recipe = Recipe::new(logic, 2).including(&self.recipe).with("the layout of the sources", &self.layout);
+        let recipe = Recipe::new(logic, 3).including(&self.recipe).with("the layout of the sources", &self.layout);
         recipe.with("the variant", &(&variant.files, variant.prelude()))
     }
 
@@ -264,7 +276,7 @@ impl<'a> Ground<'a> {
         };
         let Some(name) = task else { return make().map(|made| made.value) };
         let recipe =
-            Recipe::new("outline", 3).including(&self.bench.compiler.recipe).with("the code", &(&unit.path, unit.code));
+            Recipe::new("outline", 4).including(&self.bench.compiler.recipe).with("the code", &(&unit.path, unit.code));
         self.bench.make.task(
             name,
             recipe.with("the text", &(self.texts(unit, variant)?, self.flags_of(unit), variant.prelude())),

@@ -7,12 +7,16 @@ mod bytecode;
 mod check;
 mod explain;
 mod ground;
+mod mining;
+mod observing;
+mod screening;
 mod sheet;
 mod warnings;
 mod woven;
 
 pub use check::Checkup;
 pub use ground::Grounds;
+pub use mining::{Mined, Mining, Ranked};
 
 use super::baselines::Entrant;
 use super::bench::Bench;

@@ -2,17 +2,20 @@
 
 use super::ground::Ground;
 use super::{Verifier, Version};
-use crate::compile::{Control, ORIGINAL_SLOT, Variant};
+use crate::compile::{Control, ORIGINAL_SLOT, Variant, first_error};
 use crate::digest::Digest;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::graph::{Made, Name};
+use crate::manifest::Subject;
+use crate::model::Verdict;
 use crate::pipeline::baselines::Entrant;
 use crate::pipeline::sources::libclang_access;
 use crate::pipeline::stages;
-use crate::sandbox::{Limits, Run, Start};
+use crate::sandbox::{Limits, Outcome, Run, Start};
 use crate::verify::java::MONITOR;
-use crate::verify::monitor::{self, Blindness};
+use crate::verify::monitor::{self, Blindness, Notes};
 use crate::verify::paths::Claim;
+use crate::verify::values::Guard;
 use crate::verify::{Numbering, Typing, weave};
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +36,12 @@ pub struct Woven {
     pub program: Digest,
     pub numbering: Numbering,
     pub blindness: Blindness,
+}
+
+impl Woven {
+    pub fn can_decide(&self, claim: &Claim) -> bool {
+        self.blindness.reason(claim).is_none() && Guard::of(&claim.temporal, &self.numbering).is_ok()
+    }
 }
 
 impl Verifier<'_> {
@@ -80,7 +89,7 @@ impl Verifier<'_> {
                     return Ok(Made { value: Err(messages), accesses: vec![libclang_access()?], blobs: Vec::new() });
                 }
             };
-            let numbering = Numbering::of([&ground.original, &program]);
+            let numbering = Numbering::of([&ground.original, &program]).with_values(&program, |_| true);
             let texts = weave(&program, &numbering, Typing::Deduced, &|_| true);
             let Made { value, mut accesses, blobs } =
                 self.sources.builder.woven(stages::WOVEN, texts, &monitor::RUNTIME)?;
@@ -100,7 +109,7 @@ impl Verifier<'_> {
         woven: &Woven,
         vehicle: Vehicle,
         version: Version,
-        logs: bool,
+        notes: Notes,
     ) -> Run {
         let (standing, subject) = (&entrant.standing.value, self.bench.subject);
         let control = match version {
@@ -112,6 +121,16 @@ impl Verifier<'_> {
         let start = standing.switching.as_ref().map(|it| it.start).filter(serves).unwrap_or(Start::Afresh);
         let limits = standing.limits_of_mutant(self.bench);
         let limits = Limits { cpu: limits.cpu + standing.slowest * SLOWDOWN, ..limits };
-        Run { program: Some(woven.program), control: monitor::with_room(control, logs), start, limits }
+        Run { program: Some(woven.program), control: monitor::with_room(control, notes), start, limits }
     }
+}
+
+pub fn does_not_build(subject: &Subject, messages: &str) -> Error {
+    Error::Setup(format!("`{}` does not build with the monitors' hooks: {}", subject.name, first_error(messages)))
+}
+
+/// Whether a run of the woven original has gone as the plain one did.
+pub fn is_faithful(entrant: &Entrant, outcome: &Outcome) -> bool {
+    entrant.test.oracle.judge(&entrant.standing.value.behaviour, outcome) == Verdict::Survived
+        && (!entrant.runs_the_program() || Control(&outcome.control).attached())
 }

@@ -9,6 +9,7 @@ pub use threads::Threads;
 use super::events::Meaning;
 use super::formulas::Formulas;
 use super::tool::{Invocation, Setting};
+use super::values::{Guard, ORDER};
 use super::weave::{HOOKS, Numbering};
 use crate::model::Temporal;
 use crate::syntax::outline::Event;
@@ -47,6 +48,7 @@ pub fn invoke(
     }
     if let Some((temporal, numbering)) = property.temporal.as_ref().zip(woven) {
         invocation.place("hooks.h", HOOKS);
+        invocation.place("order.h", ORDER);
         let pattern = invocation
             .place("cbmc/pattern.c", definitions(temporal, property.entry(), numbering) + include_str!("pattern.c"));
         invocation.add([pattern]);
@@ -76,7 +78,8 @@ pub fn invoke(
 fn definitions(property: &Temporal, entry: &str, numbering: &Numbering) -> String {
     let Formulas { symbol, next, owes } = Formulas::of(property, numbering);
     let entry = numbering.functions().find(|(name, _)| *name == entry).map_or(-1, |(_, number)| i64::from(number));
-    format!(
-        "#define ENTRY {entry}\n#define SYMBOL(e, f) ({symbol}0)\n#define NEXT(x, y) ({next}(x))\n#define OWES(x) ({owes}0)\n"
-    )
+    let guard = Guard::of(property, numbering).ok().flatten();
+    let (guarded, holds) = guard.map_or((-1, "1".to_owned()), |guard| (i64::from(guard.event), guard.formula()));
+    format!("#define ENTRY {entry}\n#define SYMBOL(e, f) ({symbol}0)\n#define NEXT(x, y) ({next}(x))\n")
+        + &format!("#define OWES(x) ({owes}0)\n#define GUARDED ({guarded})\n#define HOLDS(v) ({holds})\n")
 }

@@ -1,7 +1,8 @@
 /* Given to CBMC with woven sources: one property's automaton, as assertions.
 
-   It has no loops, which the bound would cut. `mod.rs` defines ENTRY, SYMBOL, NEXT and OWES. */
+   It has no loops, which the bound would cut. `mod.rs` defines ENTRY, SYMBOL, NEXT, OWES, GUARDED and HOLDS. */
 #include "../hooks.h"
+#include "../order.h"
 
 #include <stddef.h>
 
@@ -14,7 +15,7 @@ static __CPROVER_thread_local int __mutmake_function = NOWHERE;
 static int __mutmake_seen_in;
 static int __mutmake_seen;
 
-void __mutmake_event(int event) {
+static void __mutmake_step(int event) {
     int symbol = SYMBOL(event, __mutmake_function);
     if (symbol != 0 && __mutmake_run != NULL) {
         __CPROVER_atomic_begin();
@@ -23,6 +24,18 @@ void __mutmake_event(int event) {
         __mutmake_state = NEXT(__mutmake_state, symbol);
         __CPROVER_assert(__mutmake_state != VIOLATED, "mutmake: the pattern");
         __CPROVER_atomic_end();
+    }
+}
+
+void __mutmake_event(int event) {
+    if (GUARDED == NOWHERE) {
+        __mutmake_step(event);
+    }
+}
+
+void __mutmake_values(int event, const struct __mutmake_value *values) {
+    if (event == GUARDED && !HOLDS(values)) {
+        __mutmake_step(event);
     }
 }
 

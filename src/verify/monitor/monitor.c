@@ -1,8 +1,10 @@
 /* Linked into woven programs: steps the automata of the watched properties as events happen.
 
-   `mod.rs` writes the tables and reads the results. Both are in the control file. */
+   `tables.rs` writes the tables, and `results.rs` reads the results. Both are in the control file. */
 #include "../hooks.h"
+#include "../order.h"
 
+#include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -13,6 +15,10 @@ enum {
     MOST_PROPERTIES = 256,
     SYMBOLS = 64,
     ENTRY = SYMBOLS, /* in place of a symbol: the property's runs start with this function */
+    GUARDED = 2 * SYMBOLS,  /* the same: the event is a P unless the comparisons at the offset `within` hold */
+    SURVEYED = 3 * SYMBOLS, /* the same: the first `within` values go into the survey at the position `property` */
+    MOST_SURVEYED = 8,
+    P = 1,
     NOWHERE = -1,
     VIOLATED = 0,
     START = 1,
@@ -31,6 +37,26 @@ struct row {
     int32_t owes;
 };
 
+struct operand {
+    int32_t position; /* among the values, or NOWHERE for this constant */
+    int32_t sign;
+    uint32_t low, high;
+};
+
+struct comparison {
+    struct operand left, right;
+    int32_t orders;
+    int32_t next; /* AND, OR or END */
+};
+enum { AND, OR, END };
+
+/* What one event's values have been so far. */
+struct survey {
+    int64_t times;
+    int64_t least[MOST_SURVEYED], most[MOST_SURVEYED];
+    unsigned char orders[MOST_SURVEYED][MOST_SURVEYED]; /* of each to each other, and in its own place to zero */
+};
+
 struct tables {
     int32_t properties;
     int32_t log_length;  /* of the first property's latest events; 0 if none are wanted */
@@ -46,7 +72,7 @@ struct results {
     int32_t was_at_end;
     struct {
         int32_t event, function, line;
-    } log[];
+    } log[]; /* or else the surveys */
 };
 
 /* In .data and linked early, where a mutant that overruns its own arrays does not reach. */
@@ -123,6 +149,53 @@ void __mutmake_event(int event) {
         }
         if (symbol != 0 && runs[property] != NULL) {
             step(property, symbol, event);
+        }
+    }
+}
+
+static struct __mutmake_value value_of(const struct operand *operand, const struct __mutmake_value *values) {
+    struct __mutmake_value constant = {operand->sign, (uint64_t)operand->high << (sizeof operand->low * CHAR_BIT) | operand->low};
+    return operand->position == NOWHERE ? constant : values[operand->position];
+}
+
+static int holds(const struct comparison *comparison, const struct __mutmake_value *values) {
+    for (int all_hold = 1;; comparison++) {
+        int order = __mutmake_order(value_of(&comparison->left, values), value_of(&comparison->right, values));
+        all_hold = all_hold && (order & comparison->orders) != 0;
+        if (comparison->next == END || (comparison->next == OR && all_hold)) {
+            return all_hold;
+        }
+        all_hold = all_hold || comparison->next == OR;
+    }
+}
+
+static void add_to(struct survey *survey, const struct __mutmake_value *values, int count) {
+    static const struct __mutmake_value zero = {0, 0};
+    survey->times++;
+    for (int one = 0; one < count; one++) {
+        if (values[one].sign > 0) {
+            continue;
+        }
+        int64_t number = values[one].sign == 0 && values[one].bits > INT64_MAX ? INT64_MAX : (int64_t)values[one].bits;
+        int is_first = survey->orders[one][one] == 0;
+        survey->least[one] = is_first || number < survey->least[one] ? number : survey->least[one];
+        survey->most[one] = is_first || number > survey->most[one] ? number : survey->most[one];
+        for (int other = one; other < count; other++) {
+            survey->orders[one][other] |= __mutmake_order(values[one], other == one ? zero : values[other]);
+        }
+    }
+}
+
+void __mutmake_values(int event, const struct __mutmake_value *values) {
+    if (tables == NULL) {
+        return;
+    }
+    for (const struct watcher *watcher = watchers_of(event); watcher < watchers_of(event + 1); watcher++) {
+        if (watcher->symbol == SURVEYED && runs[0] != NULL) {
+            add_to((struct survey *)results->log + watcher->property, values, watcher->within);
+        } else if (watcher->symbol == GUARDED && runs[watcher->property] != NULL &&
+                   !holds((const struct comparison *)((const char *)tables + watcher->within), values)) {
+            step(watcher->property, P, event);
         }
     }
 }

@@ -12,6 +12,7 @@ mod view;
 
 pub use alone::{cost_alone, serve_if_asked};
 pub use search::Budget;
+pub use vacuity::witnesses;
 
 use super::Finding;
 use super::automaton::{Automaton, START};

@@ -3,6 +3,7 @@
 //! It only inserts text, and leaves the order of evaluation to the compiler.
 
 mod cpp;
+mod values;
 
 pub use cpp::CPP_HOOKS;
 
@@ -10,7 +11,7 @@ use super::program::{Callee, FunctionId, Program, RoutineId};
 use crate::compile::{Wrap, render};
 use crate::model::Span;
 use crate::syntax::lex;
-use crate::syntax::outline::{Event, Hook};
+use crate::syntax::outline::{Event, Hook, Signature};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 
@@ -22,6 +23,8 @@ pub struct Numbering {
     pub events: Vec<Event>,
     /// Whether a run from `main` takes in the initialisation of global variables.
     pub starts_early: bool,
+    /// Of the functions that report their values, by their numbers.
+    pub signatures: BTreeMap<u32, Signature>,
 }
 
 /// How a temporary gets its type.
@@ -36,6 +39,7 @@ struct Weaver<'a> {
     program: &'a Program,
     unit: usize,
     numbers: &'a HashMap<&'a Event, u32>,
+    signatures: &'a BTreeMap<u32, Signature>,
     is_wanted: &'a dyn Fn(&Event) -> bool,
     /// The functions without a body whose addresses are taken, by their numbers.
     pointed_at: &'a BTreeMap<u32, RoutineId>,
@@ -55,7 +59,16 @@ impl Numbering {
         Numbering {
             events: all.filter(|event| seen.insert(*event)).cloned().collect(),
             starts_early: programs[1].is_cpp,
+            signatures: BTreeMap::new(),
         }
+    }
+
+    /// With these of a program's functions reporting their values.
+    pub fn with_values(mut self, program: &Program, is_wanted: impl Fn(&str) -> bool) -> Numbering {
+        let known = super::values::signatures(program);
+        let wanted = self.functions().filter(|(name, _)| is_wanted(name));
+        self.signatures = wanted.filter_map(|(name, number)| Some((number, (*known.get(name)?).clone()))).collect();
+        self
     }
 
     /// Each function's name and number.
@@ -93,6 +106,7 @@ pub fn weave(
             program,
             unit,
             numbers: &numbers,
+            signatures: &numbering.signatures,
             is_wanted,
             pointed_at: &pointed_at,
             wraps: Vec::new(),
@@ -121,7 +135,10 @@ pub fn weave(
 impl Weaver<'_> {
     fn function(&mut self, id: FunctionId) {
         let (function, own) = (self.program.function(id), self.number_of(self.program.routine_of(id)));
-        let leave = format!("__mutmake_leave({own}, &__mutmake_frame)");
+        let signature = self.signatures.get(&own);
+        let last_values = signature.map_or_else(String::new, |_| values::at_return(own) + ", ");
+        let leave = format!("{last_values}__mutmake_leave({own}, &__mutmake_frame)");
+        let around_result = signature.and_then(|it| values::around_result(it, &leave));
         self.fragile = &function.fragile;
         for hook in &function.hooks {
             match *hook {
@@ -138,8 +155,13 @@ impl Weaver<'_> {
                         self.after(span, is_used, "", &reports.join(", "));
                     }
                 }
-                Hook::Return { at, value: None } => self.prefix(at, false, &leave),
-                Hook::Return { value: Some((span, is_void)), .. } => self.after(span, !is_void, "", &leave),
+                Hook::Return { at, value, has_events } => match (value, &around_result) {
+                    (Some((span, false)), Some((before, after))) => {
+                        self.wraps.push(Wrap::around(span, before.clone(), after.clone()))
+                    }
+                    (Some((span, is_void)), _) if has_events => self.after(span, !is_void, "", &leave),
+                    _ => self.prefix(at, false, &leave),
+                },
                 Hook::Call { span, is_used, routine: Some(routine), exits, ref operands } => {
                     self.direct_call(span, is_used, (self.unit, routine), exits, operands, own)
                 }
@@ -148,9 +170,11 @@ impl Weaver<'_> {
                 }
             }
         }
-        let variables = std::mem::take(&mut self.variables);
-        let enter =
-            format!("{{ {variables}struct __mutmake_frame __mutmake_frame; __mutmake_enter({own}, &__mutmake_frame); ");
+        let variables = std::mem::take(&mut self.variables) + &signature.map_or_else(String::new, values::declarations);
+        let first_values = signature.map_or_else(String::new, |it| values::at_entry(it, own) + "; ");
+        let enter = format!(
+            "{{ {variables}struct __mutmake_frame __mutmake_frame; __mutmake_enter({own}, &__mutmake_frame); {first_values}"
+        );
         self.wraps.push(Wrap::around(function.body, enter, format!(" {leave}; }}")));
     }
 

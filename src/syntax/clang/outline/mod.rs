@@ -12,7 +12,7 @@ use super::dialect::Dialect;
 use crate::bounds::NESTING;
 use crate::error::{Error, Result};
 use crate::model::{Language, Span};
-use crate::syntax::outline::{Code, Function, Hook, Outline, Routine, Traits};
+use crate::syntax::outline::{Code, Function, Hook, Outline, Routine, Signature, Traits};
 use clang_sys::*;
 use draft::{Draft, FILE_NAME};
 use markers::Markers;
@@ -121,6 +121,9 @@ impl Reader<'_> {
                 let runs_unasked = ["((constructor", "((destructor"].iter().any(|mark| signature.contains(mark));
                 let (body, hooks) = (self.span(body), std::mem::take(&mut self.hooks));
                 let (fragile, traits) = (std::mem::take(&mut self.fragile), Traits::default());
+                let parameters = cursor.call_arguments().into_iter().flatten().map(|it| (it.name(), it.ty().class));
+                let result = cursor.exact_result().outline().class;
+                self.outline.signatures.insert(routine, Signature { result, parameters: parameters.collect() });
                 self.outline.functions.push(Function { routine, runs_unasked, code, body, hooks, fragile, traits });
             }
             (CXCursor_VarDecl, _) => self.note_stored_addresses(cursor),

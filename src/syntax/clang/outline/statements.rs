@@ -58,8 +58,12 @@ impl Reader<'_> {
             (CXCursor_ContinueStmt, _) => Code::Continue,
             (CXCursor_ReturnStmt, value) => {
                 let code = value.first().map_or(Ok(Code::NOTHING), |&value| self.value(value))?;
-                let value = value.first().filter(|_| code.may_have_events()).map(|&it| (self.span(it), it.is_void()));
-                self.hooks.push(Hook::Return { at: self.markers.end_before(start), value });
+                let value = value.first().map(|&it| (self.span(it), it.is_void()));
+                self.hooks.push(Hook::Return {
+                    at: self.markers.end_before(start),
+                    value,
+                    has_events: code.may_have_events(),
+                });
                 Code::sequence([code, Code::Return])
             }
             (CXCursor_DeclStmt, _) => match self.declarations(&inner)? {
