@@ -20,6 +20,7 @@ mod infection;
 mod init;
 mod java;
 mod java_class_operators;
+mod mining;
 mod operators;
 mod oracle;
 mod own_build;
