@@ -82,7 +82,8 @@ pub mod tests {
 
     pub fn holds_on<'e>(property: &Temporal, run: impl Iterator<Item = &'e Selector>) -> bool {
         let automaton = Automaton::new(property.pattern, property.scope, property.max);
-        let letters = |event: &Selector| property.events.iter().filter(|it| it.1 == *event).map(|it| symbol(it.0)).sum();
+        let letters =
+            |event: &Selector| property.events.iter().filter(|it| it.1 == *event).map(|it| symbol(it.0)).sum();
         !automaton.owes[usize::from(run.fold(START, |state, event| automaton.step(state, letters(event))))]
     }
 

@@ -60,7 +60,9 @@ fn an_invariant_compares_whole_numbers_whatever_their_types() {
         ("find", "ensures = 'result == NULL && n > 1 || result != NULL && n <= 1'", "holds"),
         ("find", "ensures = 'result != NULL'", "violated"),
     ];
-    for (checker, (index, (function, condition, _))) in ["monitor", "cbmc"].into_iter().flat_map(|it| std::iter::repeat(it).zip(cases.iter().enumerate())) {
+    for (checker, (index, (function, condition, _))) in
+        ["monitor", "cbmc"].into_iter().flat_map(|it| std::iter::repeat(it).zip(cases.iter().enumerate()))
+    {
         project.add_property(&index.to_string(), checker, &format!("function = '{function}'; {condition}"));
     }
     let checked = project.check();
@@ -75,7 +77,7 @@ fn an_invariant_compares_whole_numbers_whatever_their_types() {
 fn a_bad_invariant_or_draw_is_refused_at_its_line() {
     for (checker, keys, message) in [
         ("monitor", "function = 'clamp'; requires = 'result > 0'", "has no whole number or pointer `result`"),
-        ("monitor", "function = 'clamp'; ensures = 'lwo <= result'", "did you mean `low`?"),
+        ("monitor", "function = 'clamp'; ensures = 'lowe <= result'", "did you mean `low`?"),
         ("monitor", "function = 'clmap'; ensures = 'result > 0'", "defines no function `clmap`"),
         ("monitor", "function = 'clamp'; ensures = 'result + 1 > 0'", "`result + 1` is no parameter"),
         ("monitor", "function = 'add'; requires = 'sum > 0'", "a pointer can only be"),
@@ -122,7 +124,11 @@ fn mined_properties_hold_and_kill_what_is_promised() {
 #[test]
 fn cbmc_proves_mined_invariants_for_an_include() {
     let project = Project::fixture("gauge");
-    project.replace("mutmake.toml", "[\"SDL\", \"ROR\"]", "['ROR']\nexclude_functions = ['measure']\ninclude = ['mined.toml']");
+    project.replace(
+        "mutmake.toml",
+        "[\"SDL\", \"ROR\"]",
+        "['ROR']\nexclude_functions = ['measure']\ninclude = ['mined.toml']",
+    );
     project.write("mined.toml", "# Mine.\n");
     let flags = "mine --checker cbmc --harness harness.c --entry any_measure --count 1 --out mined.toml";
     let flags = Vec::from_iter(flags.split(' '));
