@@ -5,8 +5,8 @@ use super::format::WrittenSample;
 use super::property::property;
 use super::suite::suite;
 use super::{
-    Allowance, Equivalence, Exclusion, Experiment, Java, Origin, OwnBuild, PathList, Subject, SubsetRule,
-    format, operators,
+    Allowance, Equivalence, Exclusion, Experiment, Java, Origin, OwnBuild, PathList, Subject, SubsetRule, format,
+    operators,
 };
 use crate::error::{Error, Result};
 use crate::model::{Language, SampleSize, Settings, UsersOperator};

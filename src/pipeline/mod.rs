@@ -45,8 +45,8 @@ pub use cells::CellCounts;
 pub use checkup::{Health, check_machine};
 pub use choice::Narrowing;
 pub use inspect::*;
-pub use reduce::Offer;
 pub use properties::{Checkup, Mined, Mining, Ranked};
+pub use reduce::Offer;
 pub use seal::{Plan, Update};
 
 use crate::error::{Doing, Error, Result};

@@ -98,9 +98,9 @@ fn mined_properties_hold_and_kill_what_is_promised() {
     let project = Project::fixture("gauge");
     let answer = project.mutmake(&["mine", "--count", "200", "--json"]).exits(0).json();
     let mined = entries(&answer);
-    assert_eq!(mined["calibrate-follows-power_up"]["checker"], "paths");
+    assert_eq!(mined["calibrate-before-clamp"]["checker"], "paths");
     assert_eq!(mined["alarm_off-follows-alarm_on"]["checker"], "monitor");
-    assert!(!mined.contains_key("power_down-follows-power_up"), "it follows by way of calibrate");
+    assert!(!mined.contains_key("calibrate-before-add"), "it follows by way of clamp");
     assert_eq!(mined["clamp-result-to-low"]["ensures"], "result >= low");
     assert_eq!(mined["clamp-low-to-high"]["requires"], "low < high");
     assert_eq!(mined["add-sum"]["requires"], "sum != NULL");
