@@ -111,19 +111,27 @@ static int is_logging(int property) {
     return property == 0 && tables->log_length > 0 && !(results->flags[0] & WAS_VIOLATED);
 }
 
-static void step(int property, int symbol, int event) {
+static void note(int event) {
+    uint32_t place = results->logged++ % (uint32_t)tables->log_length;
+    results->log[place].event = event;
+    results->log[place].function = here.function;
+    results->log[place].line = here.line;
+}
+
+/* A hang takes millions of these, and most leave the state as it is. */
+static inline __attribute__((always_inline)) void step(int property, int symbol, int event) {
     if (is_logging(property)) {
-        uint32_t place = results->logged++ % (uint32_t)tables->log_length;
-        results->log[place].event = event;
-        results->log[place].function = here.function;
-        results->log[place].line = here.line;
+        note(event);
     }
     /* No lock, since a signal handler may have events too. */
-    int32_t state = states[property];
-    while (!__atomic_compare_exchange_n(&states[property], &state, row_of(property, state)->next[symbol], 0,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    const struct row *rows = row_of(property, 0);
+    int32_t state = __atomic_load_n(&states[property], __ATOMIC_RELAXED);
+    int32_t next = rows[state].next[symbol];
+    while (next != state &&
+           !__atomic_compare_exchange_n(&states[property], &state, next, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+        next = rows[state].next[symbol];
     }
-    if (row_of(property, state)->next[symbol] == VIOLATED) {
+    if (next == VIOLATED) {
         results->flags[property] |= WAS_VIOLATED;
     }
 }
@@ -141,11 +149,12 @@ void __mutmake_event(int event) {
         return;
     }
     const struct watcher *end = watchers_of(event + 1);
+    int function = here.function;
     for (const struct watcher *watcher = watchers_of(event); watcher < end;) {
         int property = watcher->property;
         int symbol = 0;
         for (; watcher < end && watcher->property == property; watcher++) {
-            symbol |= watcher->within == NOWHERE || watcher->within == here.function ? watcher->symbol % SYMBOLS : 0;
+            symbol |= watcher->within == NOWHERE || watcher->within == function ? watcher->symbol & (SYMBOLS - 1) : 0;
         }
         if (symbol != 0 && runs[property] != NULL) {
             step(property, symbol, event);
@@ -154,7 +163,8 @@ void __mutmake_event(int event) {
 }
 
 static struct __mutmake_value value_of(const struct operand *operand, const struct __mutmake_value *values) {
-    struct __mutmake_value constant = {operand->sign, (uint64_t)operand->high << (sizeof operand->low * CHAR_BIT) | operand->low};
+    uint64_t bits = (uint64_t)operand->high << (sizeof operand->low * CHAR_BIT) | operand->low;
+    struct __mutmake_value constant = {operand->sign, bits};
     return operand->position == NOWHERE ? constant : values[operand->position];
 }
 
