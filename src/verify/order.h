@@ -2,7 +2,7 @@
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
 
 /* A value that is not known may stand in any order, so it breaks no invariant. */
-static int __mutmake_order(struct __mutmake_value one, struct __mutmake_value other) {
+static inline int __mutmake_order(struct __mutmake_value one, struct __mutmake_value other) {
     if (one.sign > 0 || other.sign > 0) {
         return LESS | EQUAL | GREATER;
     }
