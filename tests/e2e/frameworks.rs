@@ -34,6 +34,15 @@ fn has_the_matrix(project: &Project, names: [&str; 6]) {
     }
 }
 
+/// In any order, the filter that `reduce` prints has these parts.
+#[track_caller]
+fn reduces_to(project: &Project, start: &str, separator: char, parts: &[&str]) {
+    let filter = project.mutmake(&["reduce", "--json"]).exits(0).json()["filters"][0]["arguments"][0].clone();
+    let filter = filter.as_str().unwrap().strip_prefix(start).unwrap();
+    assert!(parts.iter().all(|part| format!("{separator}{filter}{separator}").contains(&format!("{separator}{part}{separator}"))));
+    assert_eq!(filter.len(), parts.concat().len() + parts.len() - 1, "{filter}");
+}
+
 /// As a filter, the first would pick the second too.
 const PHRASES: [&str; 6] = ["clamps*", "clamps, [not] a\\b", "first ticket", "second ticket", "-adds 2", "-adds 3"];
 
@@ -45,6 +54,7 @@ fn gtest_with_a_case_edited_and_one_added() {
         &project,
         [&names[0], &names[1], &names[2], &names[3], "Small/Doubles.Adds/0", "Small/Doubles.Adds/1"],
     );
+    reduces_to(&project, "--gtest_filter=", ':', &[&names[0], &names[1], &names[2], "Small/Doubles.Adds/1"]);
     let column = project.table("kills.csv").len() as u64;
     let cases = "TEST(Tally, Clamps) {\n  EXPECT_EQ(clamp(9), 9);\n}\nTEST(Twice, One) { EXPECT_EQ(twice(1), 2); }";
     project.replace("gtest.cpp", "TEST(Tally, Clamps) { EXPECT_EQ(clamp(12), 9); }", cases);
@@ -55,12 +65,16 @@ fn gtest_with_a_case_edited_and_one_added() {
 
 #[test]
 fn catch2() {
-    has_the_matrix(&tally("catch2", "sources = ['catch2.cpp']\nldflags = ['-lCatch2WithMain']"), PHRASES);
+    let project = tally("catch2", "sources = ['catch2.cpp']\nldflags = ['-lCatch2WithMain']");
+    has_the_matrix(&project, PHRASES);
+    reduces_to(&project, "", ',', &["clamps*", r"clamps\, \[not\] a\\b", "first ticket", r"\-adds 3"]);
 }
 
 #[test]
 fn doctest() {
-    has_the_matrix(&tally("doctest", "sources = ['doctest*.cpp']"), PHRASES);
+    let project = tally("doctest", "sources = ['doctest*.cpp']");
+    has_the_matrix(&project, PHRASES);
+    reduces_to(&project, "--test-case=", ',', &["clamps*", r"clamps\, [not] a\\b", "first ticket", "-adds 3"]);
 }
 
 #[test]

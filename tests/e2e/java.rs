@@ -81,6 +81,7 @@ fn junit_cases_are_tests_and_an_edit_redoes_only_the_runs_that_enter_it() {
     found.sort();
     expected.sort();
     assert_eq!(found, expected);
+    project.mutmake(&["reduce"]).exits(0).says(&["-Dtest=shop.CartTest#charges", "--tests shop.CartTest.countsCarts"]);
     let killers = |original, replacement| {
         let mutant = project.mutant(original, replacement);
         Vec::from_iter(names.into_iter().filter(|name| project.cell(&mutant, &format!("unit/shop.{name}")) == "1"))

@@ -38,6 +38,7 @@ fn cmake_with_both_kinds_of_library_a_generated_source_and_ctest() {
     assert_eq!(kills(&project, "stocked > RESERVE", "stocked >= RESERVE"), "00001");
     assert_eq!(kills(&project, "stocked > RESERVE", "stocked < RESERVE"), "00000");
     assert!(!project.path("out/Makefile").exists());
+    project.mutmake(&["reduce", "--set", "all"]).exits(0).says(&["ctest -R '^(", r"price\+large"]);
     project.mutmake(&["audit", "--sample", "20"]).exits(0).says(&["no disagreement"]);
 
     project.replace("src/stock.c", "return stocked", "return 0 + stocked");
