@@ -39,7 +39,11 @@ fn has_the_matrix(project: &Project, names: [&str; 6]) {
 fn reduces_to(project: &Project, start: &str, separator: char, parts: &[&str]) {
     let filter = project.mutmake(&["reduce", "--json"]).exits(0).json()["filters"][0]["arguments"][0].clone();
     let filter = filter.as_str().unwrap().strip_prefix(start).unwrap();
-    assert!(parts.iter().all(|part| format!("{separator}{filter}{separator}").contains(&format!("{separator}{part}{separator}"))));
+    assert!(
+        parts
+            .iter()
+            .all(|part| format!("{separator}{filter}{separator}").contains(&format!("{separator}{part}{separator}")))
+    );
     assert_eq!(filter.len(), parts.concat().len() + parts.len() - 1, "{filter}");
 }
 

@@ -110,4 +110,9 @@ fn a_mix_holds_all_the_tests_only_while_it_needs_a_monitor() {
     assert_eq!(unwatched["after"]["score"], watched["after"]["score"]);
     keeps_its_promise(&project, &unwatched, "include = ['small.toml']");
     project.mutmake(&["reduce", "--tests"]).exits(0).says(&["1 test (score", "monitors are not counted"]);
+
+    project.add_property("random", "paths", "generate = 'random'; count = 6");
+    let drawn = reduce(&project, &["--set", "random"]);
+    assert!(drawn["before"]["properties"] == 6 && !drawn["toml"].as_str().unwrap().contains("generate"));
+    keeps_its_promise(&project, &drawn, drawn["toml"].as_str().unwrap());
 }

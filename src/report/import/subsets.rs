@@ -11,10 +11,11 @@ pub fn read(path: &Path, detectors: &[DetectorRecord]) -> Result<Vec<Subset>> {
     let known: HashMap<&str, usize> = tests.map(|(it, position)| (it.id.as_str(), position)).collect();
     let mut sheet = Spreadsheet::open(path)?;
     let [subset, draw, detector] = [sheet.required("subset")?, sheet.required("draw")?, sheet.required("detector")?];
-    let mut subsets: Vec<(String, BTreeMap<u32, BTreeSet<usize>>)> = Vec::new();
+    let mut subsets: Vec<(String, BTreeMap<u64, BTreeSet<usize>>)> = Vec::new();
     while sheet.next_row()? {
         let (name, draw, id) = (sheet.text(subset), sheet.text(draw), sheet.text(detector));
-        let number = draw.parse().map_err(|_| sheet.error(format!("`{draw}` in `draw` is not a whole number")))?;
+        let number = sheet.amount("draw")?.filter(|it| it.fract() == 0.0);
+        let number = number.ok_or_else(|| sheet.error(format!("`{draw}` in `draw` is not a whole number")))? as u64;
         let position = known.get(id.as_str()).ok_or_else(|| sheet.error(format!("`{id}` is no test of kills.csv")))?;
         let own = subsets.iter().rposition(|(other, _)| *other == name).unwrap_or_else(|| {
             subsets.push((name, BTreeMap::new()));
