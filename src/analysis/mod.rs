@@ -2,7 +2,7 @@
 
 mod bits;
 mod breakdown;
-mod cover;
+pub mod cover;
 mod curve;
 mod difference;
 mod heat;

@@ -89,6 +89,8 @@ pub enum Command {
     },
     /// Infer properties from the tests' runs, and print the best as TOML
     Mine(super::mine::Mine),
+    /// Turn the model checkers' counterexamples into ordinary tests, and settle survivors
+    DeriveTests(super::derive_tests::DeriveTests),
     /// Compute the metrics of a results folder, or of another tool's matrices
     Analyze(Analyze),
     /// Print the smallest or cheapest tests and properties that keep the score

@@ -7,6 +7,7 @@ mod cache;
 mod check;
 mod closing;
 mod console;
+mod derive_tests;
 mod diff;
 mod doctor;
 mod graph;
@@ -87,6 +88,7 @@ fn dispatch(context: &Context, command: Command) -> Result<u8> {
             check::check(context, &Scope { subjects, ..Scope::default() }, name.as_deref())
         }
         Command::Mine(args) => mine::mine(context, &args),
+        Command::DeriveTests(args) => derive_tests::derive_tests(context, &args),
         Command::Analyze(args) => analyze::analyze(context, args),
         Command::Reduce(args) => reduce::reduce(context, args),
         Command::Diff { old, new } => diff::diff(context, &old, &new),

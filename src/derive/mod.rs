@@ -7,6 +7,7 @@ pub mod invariants;
 pub mod orderings;
 pub mod random_properties;
 mod reduced;
+pub mod replay;
 
 pub use entries::{Entry, Placement, Proposal};
 pub use reduced::{File, GeneratedTest, KeptTests, Reduced};

@@ -2,7 +2,7 @@
 
 use super::{Members, Origin, Property, Subject, Suite, SuiteKind};
 use crate::error::Result;
-use crate::paths::{bytes_of, components, join, normalised, relative, split};
+use crate::paths::{as_path, bytes_of, components, join, normalised, relative, split};
 use crate::store::{Globs, Part, Selection, Snapshot};
 use crate::wording::nearest;
 use bstr::{BString, ByteSlice};
@@ -47,6 +47,10 @@ impl PathList {
         Ok(PathList { globs, origin })
     }
 
+    pub fn clear(&mut self) {
+        self.globs.clear();
+    }
+
     pub fn origin(&self) -> &Origin {
         &self.origin
     }
@@ -54,6 +58,20 @@ impl PathList {
     /// The matching files, in the order of the globs. A glob that matches none is an error.
     pub fn files(&self, snapshot: &Snapshot) -> Result<Vec<BString>> {
         self.matches(snapshot, |path| snapshot.is_file(path))
+    }
+
+    /// The files that it matches on disk just now, for a caller without a snapshot.
+    pub fn in_folder(&self, dir: &Path) -> Vec<BString> {
+        let matching = |pattern: &BString| {
+            let glob = globset::GlobBuilder::new(&pattern.to_str_lossy()).literal_separator(true).build();
+            let (matcher, folder) = (glob.ok().map(|it| it.compile_matcher()), BString::from(split(pattern).0));
+            let fixed = components(&folder).take_while(|name| name.find_byteset("*?[{").is_none());
+            let files =
+                walkdir::WalkDir::new(dir.join(as_path(&Vec::from_iter(fixed).join(&b'/')))).into_iter().flatten();
+            let files = files.map(|it| relative(&bytes_of(dir), &normalised(&bytes_of(it.path()))));
+            files.filter(move |path| matcher.as_ref().is_some_and(|it| it.is_match(as_path(path))))
+        };
+        self.included().flat_map(matching).collect()
     }
 
     pub fn files_and_folders(&self, snapshot: &Snapshot) -> Result<Vec<BString>> {

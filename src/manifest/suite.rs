@@ -99,6 +99,8 @@ pub enum Framework {
     Unity,
     Ctest,
     Junit,
+    /// A `main` that prints its cases' names for `--list`, and runs those that its arguments name.
+    Plain,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -152,6 +154,8 @@ pub struct TestSources {
     pub files: PathList,
     pub cflags: Vec<String>,
     pub ldflags: Option<Vec<String>>,
+    /// With the original, in place of passing by exit status.
+    pub compare: Option<BTreeSet<Compared>>,
 }
 
 #[derive(Clone, Serialize)]
@@ -185,12 +189,16 @@ impl Suite {
     pub fn compared(&self) -> Option<&BTreeSet<Compared>> {
         match &self.kind {
             SuiteKind::Universe { compare, .. } | SuiteKind::Generated { compare, .. } => Some(compare),
-            _ => None,
+            _ => self.sources()?.compare.as_ref(),
         }
     }
 
     pub fn framework(&self) -> Option<Framework> {
         if let SuiteKind::Framework { framework, .. } = self.kind { Some(framework) } else { None }
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.framework() == Some(Framework::Plain)
     }
 
     pub fn sources(&self) -> Option<&TestSources> {
@@ -238,10 +246,16 @@ fn framework_suite(
         _ if written.cases.is_some() => {
             return refuse("cases", "`cases` goes with `command`", "a framework lists its own");
         }
-        _ if written.compare.is_some() => {
+        (None, _) if framework == Framework::Plain => {
+            return refuse("framework", "the suite has no `sources`", "name the files that have its `main`");
+        }
+        _ if framework == Framework::Plain && written.compare.as_ref().is_some_and(Vec::is_empty) => {
+            return refuse("compare", "the suite compares nothing", "without the key, a case passes when it exits 0");
+        }
+        _ if framework != Framework::Plain && written.compare.is_some() => {
             return refuse("compare", "`compare` goes with `universe`", "a framework's test passes or fails by itself");
         }
-        _ if (framework == Framework::Junit) != subject.java.is_some() => {
+        _ if framework != Framework::Plain && (framework == Framework::Junit) != subject.java.is_some() => {
             return refuse(
                 "framework",
                 "the framework is for another language than the subject's `sources`",
@@ -276,6 +290,7 @@ fn framework_suite(
             ldflags: (written.ldflags.as_deref())
                 .map(|own| flags(Some(own), &subject.dir, &origin.key("ldflags")))
                 .transpose()?,
+            compare: written.compare.as_ref().map(|parts| parts.iter().copied().collect()),
         }),
     };
     Ok(SuiteKind::Framework { framework, sources })
@@ -299,8 +314,9 @@ pub(super) fn suite(written: WrittenSuite, subject: &Subject, origin: Origin) ->
             .key("program")
             .error("`program` goes with the subject's `build`", "mutmake builds the program itself"));
     }
-    if written.main.is_some() && (subject.java.is_none() || framework.is_some()) {
-        return Err(origin.key("main").error("`main` goes with a universe or a command in Java", ""));
+    if written.main.is_some() && (subject.java.is_none() || written.framework.is_some_and(|it| it != Framework::Plain))
+    {
+        return Err(origin.key("main").error("`main` goes with a universe, a command or plain tests in Java", ""));
     }
     if written.sanitize.is_some() && (subject.java.is_some() || !subject.build.commands.is_empty()) {
         let help = if subject.java.is_some() { "`repeat` disturbs Java's threads" } else { "give the flag to `build`" };

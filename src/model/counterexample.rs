@@ -1,5 +1,6 @@
 //! Counterexamples, and their form in words.
 
+use super::Witness;
 use crate::wording::{count, shortened};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,9 @@ pub struct Counterexample {
     pub steps: Vec<Step>,
     /// What the checker printed, where it gives no steps.
     pub output: String,
+    /// Only a checker's fresh answer has it.
+    #[serde(skip)]
+    pub witness: Box<Witness>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -30,7 +34,7 @@ impl Counterexample {
     pub fn in_words(&self) -> String {
         const AROUND_EVENTS: usize = 3;
         const SHORT: usize = 40;
-        let Counterexample { violation, inputs, steps, output } = self;
+        let Counterexample { violation, inputs, steps, output, .. } = self;
         let mut lines = vec![violation.clone()];
         lines.extend(inputs.iter().map(|(name, value)| format!("    input {name} = {}", shortened(value, 200))));
         let place = |step: &Step| format!("{}:{}", step.file, step.line);

@@ -11,6 +11,7 @@ mod operator;
 mod property;
 mod results;
 mod users_operator;
+mod witness;
 
 pub use column::{Column, Verdict};
 pub use counterexample::{Counterexample, Step};
@@ -22,3 +23,4 @@ pub use operator::Operator;
 pub use property::{Answer, Form, Happening, Letter, Pattern, Scope, Selector, Temporal, function_name, spelling};
 pub use results::*;
 pub use users_operator::*;
+pub use witness::{Cause, Datum, Method, Witness};

@@ -4,17 +4,19 @@ use super::class_path::find_jdk;
 use super::{Study, own_build, run_name};
 use crate::compile::java::Jdk;
 use crate::compile::{Capture, Compiler, Output};
-use crate::error::Result;
+use crate::digest::Digest;
+use crate::error::{Doing, Result};
 use crate::graph::Make;
 use crate::manifest::{Checker, Property, Subject, SuiteKind};
 use crate::paths::{as_path, bytes_of};
 use crate::profile::timed;
 use crate::sandbox::Start;
 use crate::sandbox::{Job, Report, Sandbox, Setup, Sockets, Sweep, Swept};
-use crate::store::{Inputs, Selection, Snapshot};
+use crate::store::{Entry, Inputs, Selection, Snapshot};
 use crate::suite::{self, Test};
 use crate::{toolchain, verify};
-use bstr::BString;
+use bstr::{BString, ByteSlice};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -26,6 +28,25 @@ pub struct Survey {
     pub tools: Vec<PathBuf>,
     pub jdk: Option<Jdk>,
     selection: Selection,
+    /// Where the inputs are that the user's tree does not have.
+    added: BTreeMap<BString, PathBuf>,
+}
+
+impl Survey {
+    /// Makes an input of a text, at a path within `dir`. It is written to `copy` for that.
+    pub(super) fn add(&mut self, path: &[u8], text: &[u8], copy: PathBuf) -> Result<()> {
+        std::fs::write(&copy, text).doing(|| format!("write {}", copy.display()))?;
+        let path = self.snapshot.in_dir(path);
+        let folders = path.find_iter("/").map(|end| (path[..end].into(), Some(Entry::Folder)));
+        let file = (path.clone(), Some(Entry::File { digest: Digest::of_bytes(text), executable: false }));
+        self.snapshot = self.snapshot.changed(&Vec::from_iter(folders.chain([file])));
+        self.added.insert(path, copy);
+        Ok(())
+    }
+
+    pub(super) fn leave_out(&mut self, paths: &[BString]) {
+        self.snapshot = self.snapshot.changed(&Vec::from_iter(paths.iter().map(|it| (self.snapshot.in_dir(it), None))));
+    }
 }
 
 pub struct Bench<'a> {
@@ -67,6 +88,7 @@ impl Study<'_> {
             compiler,
             tools: build_tools(subject).chain(suite::tools(subject)).chain(checkers).collect::<Result<_>>()?,
             selection,
+            added: BTreeMap::new(),
         })
     }
 
@@ -78,7 +100,9 @@ impl Study<'_> {
         dry: bool,
         work: impl FnOnce(&Bench) -> Result<T>,
     ) -> Result<T> {
-        let origin = |path: &BString| survey.selection.top.join(as_path(path));
+        let origin = |path: &BString| {
+            survey.added.get(path).cloned().unwrap_or_else(|| survey.selection.top.join(as_path(path)))
+        };
         let frozen = timed("freeze the inputs", || self.store.freeze(&subject.name, origin, &mut survey.snapshot))?;
         let visible = visible_paths(subject, &survey);
         let sandbox = |inputs: &Inputs, sockets| {

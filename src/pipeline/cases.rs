@@ -60,7 +60,7 @@ impl Bench<'_> {
         };
         let programs = match &suite.program {
             Some(globs) => named_programs(globs, inputs, &self.built_programs())?,
-            None if framework == Framework::Junit => vec![own_program(self.subject, suite)],
+            None if self.subject.java.is_some() => vec![own_program(self.subject, suite)],
             None => builder.products.iter().filter(is_its_own).map(|product| product.path.clone()).collect(),
         };
         fleet.ready(self, programs.iter().map(Some))?;

@@ -75,8 +75,9 @@ fn our_build(bench: &Bench, own: &[BString], tests: &[Vec<BString>]) -> Result<(
     if !unlisted.is_empty() {
         bench.warn(format!("`compile_commands` has no entry for {}, so only `cflags` apply there", some_of(&unlisted)));
     }
-    let units =
+    let mut units =
         Vec::from_iter(scan(bench, &commands)?.into_iter().zip(suites).map(|(unit, suite)| Unit { suite, ..unit }));
+    units.extend(mains_for_plain_suites(bench, &units, own)?);
     let of_suite = |suite| not_included(bench, units.iter().filter(|unit| unit.suite == suite).collect());
     let (own, mut products) = (of_suite(None), Vec::new());
     if subject.has_own_program() {
@@ -93,9 +94,14 @@ fn our_build(bench: &Bench, own: &[BString], tests: &[Vec<BString>]) -> Result<(
         let is_own_main = |unit: &&Unit| unit.defines_main && own.iter().any(|it| it.path == unit.path);
         let (mains, shared): (Vec<&Unit>, Vec<&Unit>) =
             of_suite(Some(index)).into_iter().filter(|it| !is_own_main(it)).partition(|it| it.defines_main);
+        // One of a plain suite's files may include a source that another needs linked.
+        let is_subjects = |unit: &&Unit| own.iter().any(|it| it.path == unit.path) && !unit.defines_main;
+        let included = units.iter().filter(|unit| suite.is_plain() && unit.suite == Some(index)).filter(is_subjects);
+        let included = Vec::from_iter(included.filter(|unit| shared.iter().all(|it| it.path != unit.path)));
         let shared = Vec::from_iter(
             shared
                 .into_iter()
+                .chain(included)
                 .chain(own.iter().copied().filter(|unit| !unit.defines_main && suite.sanitizer.is_none())),
         );
         for main in mains.iter().copied().map(Some).chain(mains.is_empty().then_some(None)) {
@@ -117,6 +123,21 @@ fn our_build(bench: &Bench, own: &[BString], tests: &[Vec<BString>]) -> Result<(
     let mut seen = BTreeSet::new();
     let is_kept = |unit: &&Unit| linked.contains(&unit.command.key()) && seen.insert(unit.command.key());
     Ok((units.iter().filter(is_kept).cloned().collect(), products))
+}
+
+/// The file with the subject's `main` may have functions that the tests call, so they get it under another name.
+fn mains_for_plain_suites(bench: &Bench, units: &[Unit], own: &[BString]) -> Result<Vec<Unit>> {
+    let mut renamed = Vec::new();
+    for (index, suite) in bench.subject.suites.iter().enumerate().filter(|(_, suite)| suite.is_plain()) {
+        let is_linked = |unit: &&Unit| unit.suite == suite.sanitizer.map(|_| index) && own.contains(&unit.path);
+        for unit in units.iter().filter(|unit| unit.defines_main).filter(is_linked) {
+            let mut command = unit.command.clone();
+            command.flags.push("-Dmain=program_main".into());
+            let scanned = bench.compiler.scan(Name::Glance(&stages::scan(&unit.path)), &command, &[])?;
+            renamed.push(Unit { suite: Some(index), ..scanned.map_err(|messages| does_not_build(bench, &messages))? });
+        }
+    }
+    Ok(renamed)
 }
 
 /// Beyond the subject's own, for compiling and for linking.

@@ -13,6 +13,7 @@ mod checkup;
 mod choice;
 mod class_path;
 mod dataset;
+mod derivation;
 mod diagnosis;
 mod edition;
 mod equivalence;
@@ -44,8 +45,9 @@ pub use audit::Audit;
 pub use cells::CellCounts;
 pub use checkup::{Health, check_machine};
 pub use choice::Narrowing;
+pub use derivation::{Derivation, Derived, Outcome, Request, in_words};
 pub use inspect::*;
-pub use properties::{Checkup, Mined, Mining, Ranked};
+pub use properties::{Checkup, Effort, Mined, Mining, Ranked};
 pub use reduce::Offer;
 pub use seal::{Plan, Update};
 

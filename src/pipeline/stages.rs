@@ -20,6 +20,8 @@ pub const FAULT_TESTS: &str = "test the faults";
 pub const OUTLINES: &str = "outline the control flow";
 pub const WOVEN: &str = "compile for the monitors";
 pub const EQUIVALENCE: &str = "compare compiled code";
+pub const WITNESSES: &str = "ask for the inputs of counterexamples";
+pub const COMPARISONS: &str = "compare survivors with the original";
 pub const AGGREGATE: &str = "aggregate";
 pub const REPORT: &str = "analyse and report";
 

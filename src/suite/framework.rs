@@ -40,6 +40,7 @@ impl<'a> Runner<'a> {
             }
             Framework::Doctest => vec![self.with(&["--list-test-cases", "--no-colors"])],
             Framework::Junit => junit::LISTINGS.map(|flag| self.with(&[flag])).into(),
+            Framework::Plain => vec![self.with(&["--list"])],
             _ => vec![self.running(&[])],
         }
     }
@@ -55,6 +56,7 @@ impl<'a> Runner<'a> {
         let is_rule = |line: &&str| line.starts_with("=====");
         let mut cases: Vec<String> = match self.framework {
             Framework::Gtest => gtest_cases(lines),
+            Framework::Plain => lines.filter(|line| !line.contains('\0')).map(String::from).collect(),
             // A `main` that keeps its arguments to itself runs the cases, and prints their summary.
             Framework::Catch2 if lines.clone().any(|it| is_rule(&it)) => Vec::new(),
             Framework::Doctest if !printed.contains("listing all test case names") => Vec::new(),
@@ -83,7 +85,8 @@ impl<'a> Runner<'a> {
     /// `listed` are all of the program's cases.
     pub fn test(&self, name: &str, case: &str, listed: &[(String, String)]) -> Test {
         let others = self.also_picked(case, listed.iter().map(|(_, other)| other.as_str()));
-        let test = Test::new(self.suite, name, &name, self.running_without(&[case], &others), Oracle::ExitsZero);
+        let oracle = self.suite.compared().cloned().map_or(Oracle::ExitsZero, Oracle::SameAsOriginal);
+        let test = Test::new(self.suite, name, &name, self.running_without(&[case], &others), oracle);
         Test { program: Some(self.base.executable.clone()), case: Some(case.to_owned()), ..test }
     }
 
@@ -129,7 +132,7 @@ impl<'a> Runner<'a> {
             Vec::from_iter(names.iter().map(|name| String::from_iter(name.chars().flat_map(escape)))).join(separator)
         };
         match self.framework {
-            Framework::Junit => self.with(cases),
+            Framework::Junit | Framework::Plain => self.with(cases),
             Framework::Gtest => self.with(&[&format!("--gtest_filter={}", cases.join(":"))]),
             Framework::Catch2 => {
                 // The backslash keeps a leading `-` from being taken for an option.

@@ -3,6 +3,7 @@
 mod clang;
 pub mod entities;
 mod flow;
+pub mod inventory;
 mod java;
 pub mod lex;
 mod merge;
@@ -11,7 +12,7 @@ pub mod outline;
 mod tree;
 mod types;
 
-pub use clang::{Dialect, Parsed, outline_c, parse_c, preprocessor_flags};
+pub use clang::{Dialect, Parsed, outline_c, parse_c, preprocessor_flags, take_inventory};
 pub use flow::Flow;
 pub use java::{read_java, unboxed};
 pub use operators::{BinaryOp, Precedence, UnaryOp};

@@ -202,6 +202,20 @@ pub enum Hook {
     },
 }
 
+impl Outline {
+    /// Its `main` only runs tests, so no property's run starts there.
+    pub fn without_entry(mut self) -> Outline {
+        for event in &mut self.events {
+            if let Event::Call(names) | Event::Return(names) = event
+                && *names == ["main"]
+            {
+                *names = vec!["the tests' main".to_owned()];
+            }
+        }
+        self
+    }
+}
+
 impl Code {
     pub const NOTHING: Code = Code::Value(None);
 

@@ -11,6 +11,7 @@ mod containment;
 mod cpp_properties;
 mod cpp_shapes;
 mod daily_use;
+mod derived_tests;
 mod faults;
 mod file_shapes;
 mod frameworks;

@@ -210,7 +210,9 @@ impl Project<'_> {
         if suite.is_some_and(|it| it.framework() == Some(Framework::Junit)) {
             return Ok("mutmake.Cases".to_owned());
         }
-        let classes = self.original(name, 0)?.0.iter().flatten();
+        let suites = &self.javac.compiler.subject.suites;
+        let plain = suites.iter().position(|it| it.is_plain() && suite.is_some_and(|own| own.name == it.name));
+        let classes = self.original(name, plain.map_or(0, |index| index + 1))?.0.iter().flatten();
         let mains = Vec::from_iter(classes.filter(|it| bytecode::has_main(it)).map(|it| it.name.replace('/', ".")));
         let origin = suite.map_or(self.javac.compiler.subject.origin.clone(), |it| it.origin.key("main"));
         match (suite.and_then(|it| it.main.as_ref()), &mains[..]) {

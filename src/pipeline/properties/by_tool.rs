@@ -93,7 +93,11 @@ impl Verifier<'_> {
     }
 
     pub(super) fn run_tool(&self, property: &Property, version: Version) -> Result<Found> {
-        let (subject, ground, variant) = (self.bench.subject, self.grounds.of(property), self.variant(version));
+        self.run_tool_on(property, version, self.variant(version))
+    }
+
+    pub(super) fn run_tool_on(&self, property: &Property, version: Version, variant: Variant) -> Result<Found> {
+        let (subject, ground) = (self.bench.subject, self.grounds.of(property));
         let tool = verify::tool_of(subject, property)?;
         let executable = match (&tool, &property.checker) {
             (None, Checker::Command { words, .. }) => {
@@ -187,7 +191,7 @@ impl Verifier<'_> {
         }))
     }
 
-    fn job(
+    pub(super) fn job(
         &self,
         property: &Property,
         tool: Option<&Path>,

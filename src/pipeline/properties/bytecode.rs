@@ -1,7 +1,7 @@
 //! A ground in Java: each version's class files, and what the checkers are given of them.
 
 use super::woven::Woven;
-use crate::compile::java::{Class, Project, Weave, jar};
+use crate::compile::java::{Class, Project, Weave, bytecode, jar};
 use crate::compile::{Flavour, Variant};
 use crate::error::Result;
 use crate::graph::{Made, Name};
@@ -17,6 +17,8 @@ use std::sync::Arc;
 pub struct Bytecode<'a> {
     pub project: Arc<Project<'a>>,
     pub harness: Option<BString>,
+    /// Whether the classes of plain suites have events too.
+    pub watches: bool,
     /// They tell what the libraries' classes inherit.
     pub entities: Entities,
 }
@@ -30,14 +32,23 @@ impl Bytecode<'_> {
     /// All of a version's programs, reporting their events.
     pub fn weave(&self, original: &Program, variant: &Variant) -> Result<Made<Result<Woven, String>>> {
         let layers = self.project.classes(Name::Member(stages::WOVEN), &variant.files, self.runtime(variant)?)?;
+        let watched = self.watched(stages::WOVEN, layers.as_deref().unwrap_or_default())?;
         let woven = layers.and_then(|mut layers| {
-            layers[0] = spell_out_references(std::mem::take(&mut layers[0]))?;
-            let (hierarchy, program) = self.read(&layers[0])?;
+            let own = std::mem::take(&mut layers[0]);
+            let all = spell_out_references(own.into_iter().chain(watched.iter().map(|(_, it)| it.clone())).collect())?;
+            let (hierarchy, program) = self.read(&all)?;
             let (numbering, listener) = (Numbering::of([original, &program]), "mutmake/Monitor");
-            layers[0] = report_events(
-                &layers[0],
-                &Reporting { hierarchy: &hierarchy, numbering: &numbering, listener, is_wanted: &|_| true },
-            )?;
+            let reporting = Reporting { hierarchy: &hierarchy, numbering: &numbering, listener, is_wanted: &|_| true };
+            for class in report_events(&all, &reporting)? {
+                let homes = watched.iter().filter(|(_, it)| it.name == class.name && it.source == class.source);
+                let homes = Vec::from_iter(homes.map(|(layer, _)| *layer));
+                for &layer in if homes.is_empty() { &[0] } else { &homes[..] } {
+                    if layer > 0 {
+                        layers[layer].retain(|it| it.name != class.name);
+                    }
+                    layers[layer].push(class.clone());
+                }
+            }
             Ok((layers, numbering))
         });
         let monitor = self.project.compile_ours(stages::WOVEN, &[MONITOR], self.project.runtime(stages::WOVEN)?)?;
@@ -79,9 +90,24 @@ impl Bytecode<'_> {
                 own.retain(|class| more.iter().all(|it| it.name != class.name));
                 [own, more].concat()
             }),
+            (Ok(own), None) if self.watches => {
+                let watched = self.watched(stages::OUTLINES, &[])?;
+                Ok(own.into_iter().chain(watched.into_iter().map(|(_, class)| class)).collect())
+            }
             (own, _) => own,
         };
         Ok(classes.and_then(spell_out_references))
+    }
+
+    /// The classes of plain suites, each with its layer, as `patches` have them. One with a `main` only runs the others.
+    fn watched(&self, name: &str, patches: &[Vec<Class>]) -> Result<Vec<(usize, Class)>> {
+        let (suites, mut watched) = (&self.project.javac.compiler.subject.suites, Vec::new());
+        for layer in (1..=suites.len()).filter(|layer| self.watches && suites[layer - 1].is_plain()) {
+            let anew = |class: &Class| patches.get(layer)?.iter().find(|it| it.name == class.name).cloned();
+            let classes = self.project.original(name, layer)?.0.iter().flatten().filter(|it| !bytecode::has_main(it));
+            watched.extend(classes.map(|class| (layer, anew(class).unwrap_or_else(|| class.clone()))));
+        }
+        Ok(watched)
     }
 
     fn runtime(&self, variant: &Variant) -> Result<&[Class]> {

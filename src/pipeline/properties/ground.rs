@@ -6,7 +6,7 @@ use crate::compile::{Command, Unit, Variant};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::graph::{Made, Name, Recipe};
-use crate::manifest::{Checker, Property, hint};
+use crate::manifest::{Checker, Property, Suite, hint};
 use crate::model::Happening;
 use crate::model::Selector;
 use crate::pipeline::bench::Bench;
@@ -25,8 +25,8 @@ use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// A harness, and more flags for the preprocessor.
-type Kind = (Option<BString>, &'static [&'static str]);
+/// A harness, more flags for the preprocessor, and whether the files of plain suites belong to it.
+type Kind = (Option<BString>, &'static [&'static str], bool);
 
 pub struct Grounds<'a>(BTreeMap<Kind, Ground<'a>>);
 
@@ -45,8 +45,10 @@ pub struct Ground<'a> {
     pub layout: Digest,
 }
 
-fn kind_of(property: &Property) -> Kind {
-    (property.harness.clone(), if matches!(property.checker, Checker::Cbmc { .. }) { cbmc::PREPROCESSING } else { &[] })
+/// Plain tests may hold a copy of a harness, which only a monitor is to see.
+fn kind_of(property: &Property, has_plain_tests: bool) -> Kind {
+    let flags = if matches!(property.checker, Checker::Cbmc { .. }) { cbmc::PREPROCESSING } else { &[] };
+    (property.harness.clone(), flags, has_plain_tests && matches!(property.checker, Checker::Monitor))
 }
 
 impl<'a> Grounds<'a> {
@@ -59,9 +61,9 @@ impl<'a> Grounds<'a> {
                 return Err(property.origin.key(key).error(format!("there is no file `{file}`"), hint(snapshot, file)));
             }
             check_claim(bench, property)?;
-            let kind = kind_of(property);
+            let kind = kind_of(property, bench.subject.suites.iter().any(Suite::is_plain));
             if !grounds.contains_key(&kind) {
-                grounds.insert(kind.clone(), Ground::lay(bench, sources, property)?);
+                grounds.insert(kind.clone(), Ground::lay(bench, sources, property, kind.clone())?);
             }
             grounds[&kind].check_language(property)?;
             grounds[&kind].check_names(property)?;
@@ -70,16 +72,21 @@ impl<'a> Grounds<'a> {
     }
 
     pub fn of(&self, property: &Property) -> &Ground<'a> {
-        &self.0[&kind_of(property)]
+        self.0.get(&kind_of(property, true)).unwrap_or_else(|| &self.0[&kind_of(property, false)])
     }
 }
 
 impl<'a> Ground<'a> {
-    fn lay(bench: &'a Bench<'a>, sources: &Sources<'a>, property: &Property) -> Result<Ground<'a>> {
-        let (harness, flags) = kind_of(property);
+    fn lay(bench: &'a Bench<'a>, sources: &Sources<'a>, property: &Property, kind: Kind) -> Result<Ground<'a>> {
+        let (harness, flags, watches) = kind;
         if let Some(project) = &sources.builder.java {
             let entities = sources.files.first().map(|file| file.entities.clone()).unwrap_or_default();
-            return Ground::of_java(bench, sources, property, Bytecode { project: project.clone(), harness, entities });
+            return Ground::of_java(
+                bench,
+                sources,
+                property,
+                Bytecode { project: project.clone(), harness, watches, entities },
+            );
         }
         let scan = |command: &Command| {
             bench.compiler.scan_with(Name::Glance(stages::OUTLINES), command, &[], flags)?.map_err(|messages| {
@@ -91,7 +98,9 @@ impl<'a> Ground<'a> {
             })
         };
         let rescan = |unit: &Unit| if flags.is_empty() { Ok(unit.clone()) } else { scan(&unit.command) };
-        let mut units: Vec<Unit> = sources.builder.units.par_iter().map(rescan).collect::<Result<_>>()?;
+        let belongs = |unit: &&Unit| watches || !is_of_plain_tests(bench, unit);
+        let mut units: Vec<Unit> =
+            sources.builder.units.par_iter().filter(belongs).map(rescan).collect::<Result<_>>()?;
         if let Some(harness) = &harness {
             // A harness includes a .c file to get at its static functions.
             let harness = scan(&bench.compiler.command(harness, &[])?)?;
@@ -140,6 +149,7 @@ impl<'a> Ground<'a> {
         let harness = bytecode.harness.as_ref().map(|path| bench.make.inputs.read(path)).transpose()?;
         let rows = Vec::from_iter(sources.catalogue.rows.iter().map(|row| row.key));
         let recipe = bytecode.project.own_recipe().with("the harness", &harness).with("the set of mutants", &rows);
+        let recipe = if bytecode.watches { recipe.including(&bytecode.project.recipe) } else { recipe };
         let (layout, bytecode) = (recipe.key(), Some(bytecode));
         Ok(Ground { bench, flags: &[], main_unit: None, units: Vec::new(), bytecode, original, recipe, layout })
     }
@@ -255,6 +265,7 @@ impl<'a> Ground<'a> {
     }
 
     fn outline(&self, unit: &Unit, variant: &Variant, task: Option<Name>) -> Result<Result<Arc<Outline>, String>> {
+        let is_a_runner = is_of_plain_tests(self.bench, unit);
         let make = || {
             let Made { value, mut accesses, blobs } =
                 self.bench.compiler.preprocess(unit, variant, &self.flags_of(unit))?;
@@ -266,7 +277,7 @@ impl<'a> Ground<'a> {
                     &unit.command.flags_from_dir(&self.bench.make.inputs.snapshot),
                     &unit.dialect,
                 )
-                .map(Arc::new)
+                .map(|outline| Arc::new(if is_a_runner { outline.without_entry() } else { outline }))
             };
             let value = match value {
                 Ok(text) => Ok(read(text)?),
@@ -279,7 +290,7 @@ impl<'a> Ground<'a> {
             Recipe::new("outline", 4).including(&self.bench.compiler.recipe).with("the code", &(&unit.path, unit.code));
         self.bench.make.task(
             name,
-            recipe.with("the text", &(self.texts(unit, variant)?, self.flags_of(unit), variant.prelude())),
+            recipe.with("the text", &(self.texts(unit, variant)?, self.flags_of(unit), variant.prelude(), is_a_runner)),
             make,
         )
     }
@@ -296,6 +307,10 @@ impl<'a> Ground<'a> {
         };
         unit.project_files.iter().map(text).collect()
     }
+}
+
+fn is_of_plain_tests(bench: &Bench, unit: &Unit) -> bool {
+    unit.suite.is_some_and(|index| bench.subject.suites[index].is_plain())
 }
 
 /// SPIN takes a model's only claim whatever name it is given.

@@ -9,14 +9,17 @@ mod explain;
 mod ground;
 mod mining;
 mod observing;
+mod replays;
 mod screening;
 mod sheet;
+mod survivors;
 mod warnings;
 mod woven;
 
 pub use check::Checkup;
 pub use ground::Grounds;
 pub use mining::{Mined, Mining, Ranked};
+pub use survivors::Effort;
 
 use super::baselines::Entrant;
 use super::bench::Bench;

@@ -435,6 +435,16 @@ impl<'u> Cursor<'u> {
         self.kind() == CXCursor_VarDecl && unsafe { clang_getCursorLinkage(self.0) } > CXLinkage_NoLinkage
     }
 
+    pub fn is_extern(self) -> bool {
+        unsafe { clang_Cursor_getStorageClass(self.0) == CX_SC_Extern }
+    }
+
+    /// Of a variable. Its last child may also be the length of an array.
+    pub fn has_initialiser(self) -> bool {
+        let end = |cursor: Cursor| cursor.written_at().map(|(_, span)| span.end);
+        self.children().pop().is_some_and(|last| last.is_expression() && end(last) == end(self))
+    }
+
     pub fn has_attributes(self) -> bool {
         unsafe { clang_Cursor_hasAttrs(self.0) != 0 }
     }

@@ -3,6 +3,7 @@
 mod api;
 mod cpp;
 mod dialect;
+mod inventory;
 mod layout;
 mod linkage;
 mod lower;
@@ -10,6 +11,7 @@ mod outline;
 mod shape;
 
 pub use dialect::{Dialect, preprocessor_flags};
+pub use inventory::take_inventory;
 pub use outline::outline_c;
 
 use super::tree::{Kind, SourceFile, Tree, token_range};

@@ -1,10 +1,14 @@
 //! CBMC: a program's assertions and safety, or a pattern woven in as assertions, within a bound.
 
+pub mod miter;
 pub(super) mod report;
 mod threads;
+mod witness;
 
 pub use report::read;
 pub use threads::Threads;
+pub use witness::is_nondet;
+pub(super) use witness::witness;
 
 use super::events::Meaning;
 use super::formulas::Formulas;

@@ -44,7 +44,7 @@ pub struct Check {
 pub struct TraceStep {
     pub step_type: String,
     pub hidden: bool,
-    thread: u32,
+    pub thread: u32,
     pub assignment_type: String,
     pub lhs: String,
     pub value: Value,
@@ -109,7 +109,7 @@ pub fn read(
     }
 }
 
-fn without_results(messages: &[Message], status: i32, outcome: &Outcome) -> Finding {
+pub(super) fn without_results(messages: &[Message], status: i32, outcome: &Outcome) -> Finding {
     let errors = messages.iter().filter(|message| message.message_type.as_deref() == Some("ERROR"));
     let errors: String = errors
         .filter_map(|it| Some(format!("{}{}\n", it.message_text.as_ref()?, at(it.source_location.as_ref()))))
@@ -158,7 +158,8 @@ fn counterexample(check: &Check, property: &Property, woven: Option<&Numbering>)
         Some((temporal, rest)) => violation_in_words(temporal, !rest.is_empty()),
         None => format!("{}{}", check.description, at(check.source_location.as_ref())),
     };
-    Counterexample { violation, inputs: inputs(&check.trace, property), steps, output: String::new() }
+    let witness = Box::new(super::witness(check, property.harness.as_ref()));
+    Counterexample { violation, inputs: inputs(&check.trace, property), steps, output: String::new(), witness }
 }
 
 fn is_projects(file: &str) -> bool {

@@ -14,6 +14,7 @@ use super::{Numbering, cbmc};
 use crate::compile::java::Class;
 use crate::compile::java::bytecode::{Body, Error, Insertions, Member, rewrite, text, width};
 use crate::manifest::Property;
+use crate::model;
 use ristretto_classfile::attributes::Attribute;
 use ristretto_classfile::attributes::Instruction::*;
 use ristretto_classfile::{ConstantPool, Method, MethodAccessFlags};
@@ -37,6 +38,7 @@ pub struct Given {
     pub classes: Vec<Class>,
     /// As JBMC names it.
     entry: String,
+    method: model::Method,
     parameters: Vec<String>,
     /// Whether a handler may take what the JVM throws, which JBMC counts as a failure.
     catches_failures: bool,
@@ -85,12 +87,20 @@ pub fn prepare(
             report_events(&classes, &Reporting { hierarchy, numbering: &numbering, listener: PATTERN, is_wanted })?;
     }
     let takes_objects = hierarchy.method(entry).is_some_and(|method| takes_objects(entry, method));
+    let is = |flag| hierarchy.method(entry).is_some_and(|method| method.access_flags.contains(flag));
+    let method = model::Method {
+        class: entry.class.clone(),
+        name: entry.name.clone(),
+        parameters: entry.parameter_types().into_iter().map(String::from).collect(),
+        is_static: is(MethodAccessFlags::STATIC),
+        is_private: is(MethodAccessFlags::PRIVATE),
+    };
     let entry = format!("{}.{}:{}", entry.class.replace('/', "."), entry.name, entry.descriptor);
     // A `finally` may have events, but lets the failure go on.
     let has_finally = handlers(hierarchy).any(|(_, caught)| caught == 0);
     let catches_failures =
         has_finally && property.temporal.is_some() || caught.iter().any(|class| !UNRELATED.contains(&class.as_str()));
-    Ok(Given { classes, entry, parameters, catches_failures, takes_objects, numbering })
+    Ok(Given { classes, entry, method, parameters, catches_failures, takes_objects, numbering })
 }
 
 pub fn invoke(setting: &Setting, given: &Given, jar: Vec<u8>, unwind: Option<u32>) -> Invocation {

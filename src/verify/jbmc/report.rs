@@ -2,9 +2,10 @@
 
 use super::Given;
 use crate::manifest::Property;
-use crate::model::{Answer, Counterexample, Step};
+use crate::model::{Answer, Counterexample, Step, Witness};
 use crate::sandbox::Outcome;
 use crate::verify::cbmc::report::{Check, Location, Message, shown};
+use crate::verify::cbmc::witness;
 use crate::verify::events::mark;
 use crate::verify::tool::{excerpt, printed};
 use crate::verify::{Finding, MOST_STEPS, violation_in_words};
@@ -102,5 +103,6 @@ fn counterexample(check: &Check, property: &Property, given: &Given) -> Countere
     let inputs = inputs.filter_map(|(position, step)| {
         Some((given.parameters.get(position).unwrap_or(&step.input_id).clone(), shown(step.values.first()?)))
     });
-    Counterexample { violation, inputs: inputs.collect(), steps, output: String::new() }
+    let witness = Box::new(Witness { method: Some(given.method.clone()), ..witness(check, None) });
+    Counterexample { violation, inputs: inputs.collect(), steps, output: String::new(), witness }
 }

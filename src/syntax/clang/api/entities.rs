@@ -177,6 +177,10 @@ impl<'u> Ty<'u> {
         take_string(unsafe { clang_getTypeSpelling(self.0) })
     }
 
+    pub fn exact(self) -> super::ExactType<'u> {
+        super::ExactType::of(self.0)
+    }
+
     pub fn class(self) -> Option<Entity<'u>> {
         (self.0.kind == CXType_Record).then(|| entity(unsafe { clang_getTypeDeclaration(self.0) }))?
     }

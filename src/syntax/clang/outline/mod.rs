@@ -14,8 +14,9 @@ use crate::error::{Error, Result};
 use crate::model::{Language, Span};
 use crate::syntax::outline::{Code, Function, Hook, Outline, Routine, Signature, Traits};
 use clang_sys::*;
-use draft::{Draft, FILE_NAME};
-use markers::Markers;
+use draft::Draft;
+pub(super) use draft::FILE_NAME;
+pub(super) use markers::Markers;
 use std::collections::{HashMap, HashSet};
 use std::ffi::CString;
 
@@ -179,7 +180,7 @@ fn named_function(cursor: Cursor) -> Option<Cursor> {
 }
 
 /// What is inside any parentheses and implicit conversions.
-fn core(cursor: Cursor) -> Cursor {
+pub(super) fn core(cursor: Cursor) -> Cursor {
     match (cursor.kind(), &cursor.children()[..]) {
         (CXCursor_ParenExpr, &[inner]) => core(inner),
         (CXCursor_UnexposedExpr, &[inner]) if cursor.has_extent_of(inner) => core(inner),
