@@ -26,6 +26,11 @@ pub fn is_wanted(property: &Temporal, event: &Event) -> bool {
     Meaning::of(property, event).matters()
 }
 
+/// The entry's hooks start and end the run.
+pub fn is_woven(property: &Temporal, entry: &str, event: &Event) -> bool {
+    is_wanted(property, event) || matches!(event, Event::Call(names) if names.iter().any(|it| **it == *entry))
+}
+
 /// `texts` are the preprocessed units. With a numbering they are woven.
 pub fn invoke(
     setting: &Setting,

@@ -9,15 +9,17 @@
 enum { NOWHERE = -1, VIOLATED = 0, START = 1 };
 
 static int __mutmake_state = START;
-static struct __mutmake_frame *__mutmake_run = NULL;
+static _Bool __mutmake_is_running;
+/* The entry's. CBMC refuses a pointer that threads share. */
+static __CPROVER_thread_local struct __mutmake_frame *__mutmake_run = NULL;
 static __CPROVER_thread_local int __mutmake_function = NOWHERE;
 /* Only so that a trace shows the property's events. */
-static int __mutmake_seen_in;
-static int __mutmake_seen;
+static __CPROVER_thread_local int __mutmake_seen_in;
+static __CPROVER_thread_local int __mutmake_seen;
 
 static void __mutmake_step(int event) {
     int symbol = SYMBOL(event, __mutmake_function);
-    if (symbol != 0 && __mutmake_run != NULL) {
+    if (symbol != 0 && __mutmake_is_running) {
         __CPROVER_atomic_begin();
         __mutmake_seen_in = __mutmake_function;
         __mutmake_seen = event;
@@ -47,13 +49,14 @@ void __mutmake_enter(int function, struct __mutmake_frame *frame) {
     frame->function = __mutmake_function;
     __mutmake_event(function);
     __mutmake_function = function;
-    if (function == ENTRY && __mutmake_run == NULL) {
+    if (function == ENTRY && !__mutmake_is_running) {
+        __mutmake_is_running = 1;
         __mutmake_run = frame;
     }
 }
 
 void __mutmake_leave(int function, struct __mutmake_frame *frame) {
-    if (function == ENTRY && __mutmake_run == frame) {
+    if (function == ENTRY && __mutmake_is_running && __mutmake_run == frame) {
         __mutmake_exit();
     }
     __mutmake_function = frame->function;
@@ -82,11 +85,11 @@ void __mutmake_defer(void) {}
 
 void __mutmake_exit(void) {
     __CPROVER_assert(__mutmake_state == VIOLATED || !OWES(__mutmake_state), "mutmake: the pattern at the end");
-    __mutmake_run = NULL;
+    __mutmake_is_running = 0;
 }
 
 /* CBMC would go on past a failed assertion, where a real run cannot. */
 void __mutmake_crash(void) {
-    __mutmake_run = NULL;
+    __mutmake_is_running = 0;
     __mutmake_state = VIOLATED;
 }

@@ -4,6 +4,7 @@
 
 mod cpp;
 mod values;
+mod silence;
 
 pub use cpp::CPP_HOOKS;
 
@@ -85,7 +86,7 @@ impl Numbering {
     }
 }
 
-/// The text of each unit. Events that are not wanted may be left out.
+/// The text of each unit. Events that are not wanted may be left out, so the call of the entry must be wanted.
 pub fn weave(
     program: &Program,
     numbering: &Numbering,
@@ -116,7 +117,7 @@ pub fn weave(
         };
         program
             .ids()
-            .filter(|&function| program.unit_of(function) == unit)
+            .filter(|&function| program.unit_of(function) == unit && !silence::is_silent(program, function, is_wanted))
             .for_each(|function| weaver.function(function));
         weaver.wraps.reverse();
         let (mut head, mut tail) = (HOOKS.to_owned(), "\n".to_owned());
