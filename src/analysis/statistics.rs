@@ -31,10 +31,15 @@ pub fn estimate(values: &[f64]) -> Estimate {
 
 /// Wilson's 95% interval of a proportion. Nothing without trials.
 pub fn wilson_interval(successes: u64, trials: u64) -> Option<(f64, f64)> {
-    let (z, k, n) = (Normal::standard().inverse_cdf(0.975), successes as f64, trials as f64);
+    (trials > 0).then(|| wilson_of(successes as f64, trials as f64))
+}
+
+/// Of `k` in `n`, which need not be whole.
+pub fn wilson_of(k: f64, n: f64) -> (f64, f64) {
+    let z = Normal::standard().inverse_cdf(0.975);
     let (centre, margin) = (k + z * z / 2.0, z * (k * (n - k) / n + z * z / 4.0).sqrt());
-    let high = if successes == trials { 1.0 } else { (centre + margin) / (n + z * z) };
-    (trials > 0).then(|| (((centre - margin) / (n + z * z)).max(0.0), high))
+    let high = if k == n { 1.0 } else { (centre + margin) / (n + z * z) };
+    (((centre - margin) / (n + z * z)).max(0.0), high)
 }
 
 /// Each value's rank, the mean one among equals; and the sum of t³ - t over the groups of equals.

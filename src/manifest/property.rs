@@ -7,7 +7,7 @@ use super::validate::{check_name, refuse_nul, within};
 use super::{Origin, Subject};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::model::{Answer, Letter, Pattern, Scope, Temporal, spelling};
+use crate::model::{Answer, Check, Letter, Pattern, Scope, Temporal, spelling};
 use bstr::BString;
 use serde::Serialize;
 use std::time::Duration;
@@ -123,6 +123,11 @@ impl Property {
             }));
         }
         [keys, self.settings.clone()].concat()
+    }
+
+    pub fn check(&self) -> Check {
+        let claim = self.temporal.as_ref().map(|it| Digest::of(&(it, self.entry(), &self.harness)).short());
+        Check { checker: self.checker.name().to_owned(), claim }
     }
 
     /// Whether its checker runs the built program.

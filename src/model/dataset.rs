@@ -62,6 +62,8 @@ pub struct DetectorRecord {
     /// Another run may give other cells.
     pub may_vary: bool,
     pub pattern: Option<String>,
+    /// Of a property, where it is known.
+    pub check: Option<Check>,
     pub baseline: String,
     /// In seconds.
     pub cost: f64,
@@ -72,6 +74,14 @@ pub struct DetectorRecord {
     pub undecided: FixedBitSet,
     /// Only in a run's own results.
     pub verdicts: Option<Column>,
+}
+
+/// Who decides a property, and what.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Check {
+    pub checker: String,
+    /// A hash of its pattern or invariant, entry and harness, which is the same under every checker.
+    pub claim: Option<String>,
 }
 
 /// A named part of a suite. It has no columns of its own.

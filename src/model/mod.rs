@@ -15,7 +15,7 @@ mod witness;
 
 pub use column::{Column, Verdict};
 pub use counterexample::{Counterexample, Step};
-pub use dataset::{Dataset, DetectorRecord, MutantRecord, Patch, Reading, Settings, Subset, SuiteChoice};
+pub use dataset::{Check, Dataset, DetectorRecord, MutantRecord, Patch, Reading, Settings, Subset, SuiteChoice};
 pub use extent::{Extent, Sample, SampleSize, Unread};
 pub use language::{Language, is_java};
 pub use mutant::{Edit, Mutant, Span, apply_edits};

@@ -1,6 +1,6 @@
 //! All that a run learns about one subject.
 
-use super::{Answer, Column, Extent, Form, Mutant, Subset, Verdict, spelling};
+use super::{Answer, Check, Column, Extent, Form, Mutant, Subset, Verdict, spelling};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -69,6 +69,8 @@ pub struct MutantResult {
 }
 
 pub struct Detector {
+    /// Of a property.
+    pub check: Option<Check>,
     /// `<set>/<name>`.
     pub id: String,
     /// A short hash of its own definition.

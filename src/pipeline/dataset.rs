@@ -89,6 +89,7 @@ fn detector_record(detector: &Detector, rows: &[usize]) -> DetectorRecord {
         watches_tests: detector.kind.watches_tests(),
         may_vary: detector.may_vary,
         pattern: if let Kind::Property { pattern, .. } = detector.kind { pattern.as_ref().map(spelling) } else { None },
+        check: detector.check.clone(),
         baseline: detector.baseline.name(),
         cost: detector.cost.as_secs_f64(),
         kills: verdicts.killed_rows(rows.len()),

@@ -171,6 +171,7 @@ impl Bench<'_> {
                 columns.get(&test.key).filter(|_| baseline == Baseline::Pass).cloned().unwrap_or_default();
             let (id, key, set) = (test.id.clone(), test.definition.short(), test.suite.clone());
             Detector {
+                check: None,
                 id,
                 key,
                 kind: Kind::Test,
@@ -251,6 +252,7 @@ fn property_column(checked: &Checked, rows: usize, tests_vary: bool) -> Detector
             pattern: property.temporal.as_ref().map(|it| it.form()),
         },
         set: property.set.clone(),
+        check: Some(property.check()),
         baseline: Baseline::Checked(checked.baseline().map_or(Answer::Unknown, |finding| finding.answer)),
         cost: checked.cost(),
         kills: Arc::new(verdicts.killed_rows(rows)),

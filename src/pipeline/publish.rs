@@ -90,7 +90,7 @@ impl Study<'_> {
     }
 
     fn recipe_of_analysis(&self) -> Recipe {
-        Recipe::new("analysis", 3).with("`[analysis]`", &self.experiment.settings).with("`seed`", &self.experiment.seed)
+        Recipe::new("analysis", 4).with("`[analysis]`", &self.experiment.settings).with("`seed`", &self.experiment.seed)
     }
 
     fn recipe_of_reports(&self, summary: &StudySummary) -> Recipe {

@@ -6,12 +6,12 @@ use crate::analysis::{Analysis, OperatorQuality};
 use crate::wording::shortened;
 
 /// Okabe and Ito's colours, which the colour-blind can tell apart. Dashes do the same in grey.
-const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+pub(super) const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
 const DASHES: [&str; 3] = ["none", "7 3", "2 3"];
-const WIDTH: f64 = 600.0;
+pub(super) const WIDTH: f64 = 600.0;
 const LEFT: f64 = 56.0;
 const RIGHT: f64 = 470.0;
-const TOP: f64 = 12.0;
+pub(super) const TOP: f64 = 12.0;
 const BOTTOM: f64 = 290.0;
 
 pub struct Figure {
@@ -44,7 +44,7 @@ impl Report<'_> {
                 .map(|(kind, svg)| figure(&data.name, kind, svg))
         });
         let all = figure(STUDY, "operators", qualities(&self.study.operators).filter(|_| self.subjects.len() > 1));
-        own.chain([all]).flatten().collect()
+        own.chain([all]).flatten().chain(self.figures_of_questions()).collect()
     }
 }
 
@@ -63,18 +63,18 @@ fn random_sets(analysis: &Analysis) -> Option<String> {
     line_chart("Mean score of random sets", "detectors", &Vec::from_iter(series), false)
 }
 
-fn document(title: &str, height: f64, body: &str) -> String {
+pub(super) fn document(title: &str, height: f64, body: &str) -> String {
     let style = r#"font-family="sans-serif" font-size="12" fill="currentColor""#;
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {height}\" role=\"img\" {style}>\n<title>{title}</title>\n{body}</svg>\n"
     )
 }
 
-fn text((x, y): (f64, f64), anchor: &str, words: &str) -> String {
+pub(super) fn text((x, y): (f64, f64), anchor: &str, words: &str) -> String {
     format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\">{}</text>\n", escaped(words))
 }
 
-fn rule((x1, y1): (f64, f64), (x2, y2): (f64, f64), opacity: f64) -> String {
+pub(super) fn rule((x1, y1): (f64, f64), (x2, y2): (f64, f64), opacity: f64) -> String {
     format!("<path d=\"M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}\" stroke=\"currentColor\" opacity=\"{opacity}\"/>\n")
 }
 

@@ -13,6 +13,7 @@ impl Report<'_> {
             _ => json!(self.study),
         };
         if self.subjects.len() != 1 {
+            document["questions"] = json!(self.questions);
             document["subjects"] = self.subjects.iter().map(|(data, analysis)| subject(data, analysis)).collect();
         }
         let selection = |it: &crate::analysis::Selection| with(json!(it), "line", it.line().into());

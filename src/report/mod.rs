@@ -9,6 +9,7 @@ mod import;
 mod json;
 mod page;
 mod patch;
+mod questions;
 mod sheet;
 mod sheets;
 mod summary;
@@ -21,7 +22,7 @@ pub use patch::unified_diff;
 pub use summary::{StudySummary, SubjectState, Summary, Survivor};
 pub use tables::Table;
 
-use crate::analysis::{Analysis, StudyAnalysis};
+use crate::analysis::{Analysis, Questions, StudyAnalysis};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::model::{Dataset, Settings};
@@ -39,6 +40,7 @@ pub struct Report<'a> {
     seed: u64,
     subjects: Vec<(&'a Dataset, &'a Analysis)>,
     study: StudyAnalysis,
+    questions: Questions,
 }
 
 type Writer<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + Sync + Send + 'a>;
@@ -57,6 +59,7 @@ impl<'a> Report<'a> {
             seed,
             subjects: datasets.iter().zip(analyses).collect(),
             study: StudyAnalysis::of(analyses, settings),
+            questions: Questions::of(datasets, settings, seed),
         }
     }
 
@@ -90,7 +93,7 @@ impl<'a> Report<'a> {
 
     /// The main tables, for a terminal.
     pub fn in_words(&self) -> String {
-        let wanted = ["scores", "samples", "sets", "subsets", "hybrid-sets", "operators", "selective-mutation"];
+        let wanted = ["scores", "samples", "sets", "study-scores", "subsets", "hybrid-sets", "operators", "selective-mutation"];
         let mut parts = Vec::from_iter(self.sheets().iter().filter(|it| wanted.contains(&it.name)).map(Sheet::plain));
         parts.extend(
             self.study.selective.first().map(|it| format!("To keep only the fewest operators:\n  {}\n", it.line())),

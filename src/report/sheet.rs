@@ -1,5 +1,6 @@
 //! A table of figures, and its forms: CSV, Markdown, LaTeX and plain text. Users' text stays text in each.
 
+use crate::analysis::Pooled;
 use crate::wording::{number, percent, shortened};
 use serde::Serialize;
 use std::io::{self, Write};
@@ -21,7 +22,27 @@ pub enum Cell {
     Count(usize),
     Share(f64),
     Number(f64),
+    /// With its interval, which CSV gives two more columns.
+    Ranged(Option<Pooled>, Unit),
     Absent,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Share,
+    /// A difference of shares.
+    Points,
+    Amount,
+}
+
+impl Unit {
+    fn show(self, value: f64) -> String {
+        match self {
+            Unit::Share => percent(value),
+            Unit::Points => format!("{:.1}", (value * 1000.0).round() / 10.0 + 0.0),
+            Unit::Amount => rounded(value),
+        }
+    }
 }
 
 /// Builds a row from values of any type that makes a cell.
@@ -62,7 +83,8 @@ impl Serialize for Cell {
             Cell::Text(text) => text.serialize(to),
             Cell::Count(count) => count.serialize(to),
             Cell::Share(value) | Cell::Number(value) => (*value as f32, self.shown()).serialize(to),
-            Cell::Absent => to.serialize_none(),
+            Cell::Ranged(Some(figure), _) => (figure.value as f32, self.shown()).serialize(to),
+            Cell::Ranged(None, _) | Cell::Absent => to.serialize_none(),
         }
     }
 }
@@ -83,17 +105,25 @@ impl Cell {
             Cell::Count(count) => number(*count as u64),
             Cell::Share(share) => percent(*share),
             Cell::Number(value) => rounded(*value),
-            Cell::Absent => "n/a".to_owned(),
+            Cell::Ranged(Some(Pooled { value, interval }), unit) => {
+                let ends = interval.map(|(low, high)| format!(" ({} to {})", unit.show(low), unit.show(high)));
+                unit.show(*value) + &ends.unwrap_or_default().replace('%', "")
+            }
+            Cell::Ranged(None, _) | Cell::Absent => "n/a".to_owned(),
         }
     }
 
-    fn exact(&self) -> String {
-        match self {
+    fn exact(&self) -> Vec<String> {
+        vec![match self {
             Cell::Text(text) => as_text_for_spreadsheets(text),
             Cell::Count(count) => count.to_string(),
             Cell::Share(value) | Cell::Number(value) => value.to_string(),
+            Cell::Ranged(figure, _) => {
+                let (low, high) = figure.and_then(|it| it.interval).unzip();
+                return [figure.map(|it| it.value), low, high].into_iter().flat_map(|it| Cell::from(it).exact()).collect();
+            }
             Cell::Absent => String::new(),
-        }
+        }]
     }
 }
 
@@ -109,8 +139,13 @@ fn as_text_for_spreadsheets(text: &str) -> String {
 impl Sheet {
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut table = csv::Writer::from_writer(out);
-        table.write_record(self.columns.iter().map(|name| as_text_for_spreadsheets(name)))?;
-        self.rows.iter().try_for_each(|row| table.write_record(row.iter().map(Cell::exact)))?;
+        let names = self.columns.iter().enumerate().flat_map(|(column, name)| {
+            let is_ranged = self.rows.first().is_some_and(|row| matches!(row[column], Cell::Ranged(..)));
+            let endings = if is_ranged { &["", " from", " to"][..] } else { &[""] };
+            endings.iter().map(move |ending| as_text_for_spreadsheets(name) + ending)
+        });
+        table.write_record(names)?;
+        self.rows.iter().try_for_each(|row| table.write_record(row.iter().flat_map(Cell::exact)))?;
         table.flush()
     }
 

@@ -18,7 +18,7 @@ struct Figures<'a> {
     operators: &'a [OperatorQuality],
 }
 
-fn sheet(name: &'static str, title: &'static str, columns: &str, rows: Rows) -> Sheet {
+pub(super) fn sheet(name: &'static str, title: &'static str, columns: &str, rows: Rows) -> Sheet {
     Sheet {
         name,
         title,
@@ -32,7 +32,7 @@ fn long(sheet: Sheet) -> Sheet {
     Sheet { is_long: true, ..sheet }
 }
 
-fn labelled(subject: &str, rows: Rows) -> impl Iterator<Item = Vec<Cell>> {
+pub(super) fn labelled(subject: &str, rows: Rows) -> impl Iterator<Item = Vec<Cell>> {
     rows.into_iter().map(move |row| [row![subject], row].concat())
 }
 
@@ -81,6 +81,7 @@ impl Report<'_> {
     pub(super) fn sheets(&self) -> Vec<Sheet> {
         let mut sheets = [
             self.sheets_of_detectors(),
+            self.sheets_of_questions(),
             self.sheets_of_operators(),
             self.sheets_of_mutants(),
             self.sheets_of_samples(),

@@ -1,10 +1,10 @@
 //! `summary.json`: the figures of each subject, and what the closing summary shows.
 
 use crate::analysis::{Score, estimate, scorer, undecided_cells};
-use crate::model::{Answer, Baseline, Detector, Extent, Matrix, MutantResult, Operator, Status, Subset};
+use crate::model::{Answer, Baseline, Check, Detector, Extent, Matrix, MutantResult, Operator, Status, Subset};
 use crate::text;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const FORMAT_VERSION: u32 = 1;
 const SURVIVORS_SHOWN: usize = 10;
@@ -44,6 +44,9 @@ pub struct Summary {
     pub properties: PropertyCounts,
     /// The ids of the properties that watch the tests.
     pub monitors: Vec<String>,
+    /// By the properties' ids.
+    #[serde(default)]
+    pub checks: BTreeMap<String, Check>,
     /// Like the score of a suite or a set, it needs more than first kills.
     pub killed_by: Option<KillerCounts>,
     pub cells: u64,
@@ -242,6 +245,7 @@ impl Summary {
                 unknown: answering(Answer::Unknown),
             },
             monitors: matrix.properties().filter(|it| it.kind.watches_tests()).map(|it| it.id.clone()).collect(),
+            checks: matrix.properties().filter_map(|it| Some((it.id.clone(), it.check.clone()?))).collect(),
             killed_by: is_complete.then(|| KillerCounts {
                 tests_only: killed - by_properties,
                 properties_only: killed - by_tests,

@@ -42,6 +42,7 @@ pub fn read_subject(folder: &Path, options: &ImportOptions) -> Result<Dataset> {
     for property in dataset.detectors.iter_mut().filter(|it| it.is_property) {
         let seems_one = property.set == "monitor" && (property.cost - cost_of_tests).abs() < 1e-6;
         property.watches_tests = own.as_ref().map_or(seems_one, |own| own.monitors.contains(&property.id));
+        property.check = own.as_ref().and_then(|own| own.checks.get(&property.id).cloned());
     }
     let dataset = settled(dataset);
     // Of mutmake's own matrices it is known whether they are complete, however they look.

@@ -167,6 +167,7 @@ function overview(figures) {
   return [
     cards(scoreCard(figures), techniquesCard(figures), cheapestCard(figures), operatorsCard(figures)),
     cards(figureCard(figures, "cost", "Score against cost"), figureCard(figures, "operators", "Operators by quality")),
+    subject ? null : cards(figureCard(figures, "study-scores", "Scores"), figureCard(figures, "study-costs", "Costs")),
     subject ? sheetCard("survivors", figures, 8) : sheetCard("scores", null),
     ...remarks.map((remark) => faint(remark)),
     faint(Object.entries({ seed: data.seed, ...data.settings }).map(([key, value]) => `${key} = ${value}`).join(", ")),
