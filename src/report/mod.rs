@@ -93,7 +93,8 @@ impl<'a> Report<'a> {
 
     /// The main tables, for a terminal.
     pub fn in_words(&self) -> String {
-        let wanted = ["scores", "samples", "sets", "study-scores", "subsets", "hybrid-sets", "operators", "selective-mutation"];
+        let wanted =
+            ["scores", "samples", "sets", "study-scores", "subsets", "hybrid-sets", "operators", "selective-mutation"];
         let mut parts = Vec::from_iter(self.sheets().iter().filter(|it| wanted.contains(&it.name)).map(Sheet::plain));
         parts.extend(
             self.study.selective.first().map(|it| format!("To keep only the fewest operators:\n  {}\n", it.line())),

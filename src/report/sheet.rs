@@ -120,7 +120,10 @@ impl Cell {
             Cell::Share(value) | Cell::Number(value) => value.to_string(),
             Cell::Ranged(figure, _) => {
                 let (low, high) = figure.and_then(|it| it.interval).unzip();
-                return [figure.map(|it| it.value), low, high].into_iter().flat_map(|it| Cell::from(it).exact()).collect();
+                return [figure.map(|it| it.value), low, high]
+                    .into_iter()
+                    .flat_map(|it| Cell::from(it).exact())
+                    .collect();
             }
             Cell::Absent => String::new(),
         }]

@@ -380,7 +380,13 @@ fn cbmc_follows_threads_and_says_where_it_cannot() {
         project.add_property(entry, "cbmc", &format!("entry = '{entry}'; unwind = 3; checks = false"));
     }
     project.add_property("checked", "cbmc", "entry = 'by_semaphore'; unwind = 3");
+    // Each of the two threads writes once.
+    for max in [1, 2] {
+        let keys = format!("entry = 'racy'; unwind = 1; pattern = 'bounded-existence'; p = 'write count'; max = {max}");
+        project.add_property(&format!("writes-{max}"), "cbmc", &keys);
+    }
     let found = project.check();
+    assert_eq!(["cbmc/writes-1", "cbmc/writes-2"].map(|id| &found[id]["verdict"]), ["violated", "holds"], "{found:?}");
     for (entry, verdict) in expected {
         assert_eq!(found[&format!("cbmc/{entry}")]["verdict"], verdict, "{found:?}");
     }

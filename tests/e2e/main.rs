@@ -36,6 +36,7 @@ mod reports;
 mod reruns;
 mod reruns_by_function;
 mod resident;
+mod study;
 mod suites;
 mod temporal;
 mod universe;

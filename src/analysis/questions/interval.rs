@@ -60,7 +60,8 @@ pub fn difference(one: &[Tally], other: &[Tally]) -> Option<Pooled> {
 
 /// For costs and their ratios, which differ by factors. Nothing unless there are some, and all are above zero.
 pub fn geometric_mean(values: impl IntoIterator<Item = Option<f64>>) -> Option<Pooled> {
-    let logarithms: Option<Vec<f64>> = values.into_iter().map(|it| Some(it?.ln()).filter(|it| it.is_finite())).collect();
+    let logarithms: Option<Vec<f64>> =
+        values.into_iter().map(|it| Some(it?.ln()).filter(|it| it.is_finite())).collect();
     let mean = estimate(&logarithms.filter(|it| !it.is_empty())?);
     Some(Pooled { value: mean.mean.exp(), interval: mean.interval.map(|(low, high)| (low.exp(), high.exp())) })
 }

@@ -59,7 +59,8 @@ fn cheapest(grid: &Grid, score_of: Pool, drawn_from: Pool) -> Option<HybridSet> 
 
 pub(super) fn mixes(grids: &[Grid]) -> Vec<Mix> {
     let kills_some = |grid: &Grid, pool| members(grid, pool).iter().any(|it| !it.kills.is_clear());
-    let grids = Vec::from_iter(grids.iter().filter(|it| kills_some(it, Pool::Tests) && kills_some(it, Pool::Properties)));
+    let grids =
+        Vec::from_iter(grids.iter().filter(|it| kills_some(it, Pool::Tests) && kills_some(it, Pool::Properties)));
     if grids.len() < FEWEST_SUBJECTS {
         return Vec::new();
     }
@@ -70,8 +71,9 @@ pub(super) fn mixes(grids: &[Grid]) -> Vec<Mix> {
         let among = |(grid, set): (&Grid, &HybridSet)| {
             grid.properties().iter().filter(|it| set.detectors.contains(&it.id)).count() as f64
         };
-        let tally = |(grid, set): (&Grid, &HybridSet)| {
-            Tally { part: (set.score * grid.counted as f64).round(), whole: grid.counted as f64 }
+        let tally = |(grid, set): (&Grid, &HybridSet)| Tally {
+            part: (set.score * grid.counted as f64).round(),
+            whole: grid.counted as f64,
         };
         let ratios = solved.iter().map(|(_, sets)| Some(sets[row].cost? / sets[beside].cost?));
         Mix {

@@ -81,7 +81,10 @@ impl Questions {
         });
         Questions {
             against_tests: against_tests.collect(),
-            techniques: lineups.iter().map(|(&(sort, name), lineup)| Technique::of(sort, name, &grids, lineup)).collect(),
+            techniques: lineups
+                .iter()
+                .map(|(&(sort, name), lineup)| Technique::of(sort, name, &grids, lineup))
+                .collect(),
             checkers: duel::of_checkers(&grids),
             forms: duel::of_forms(&grids),
             hybrids: mixing::mixes(&grids),
@@ -99,7 +102,8 @@ fn lineups<'d>(grids: &[Grid<'d>]) -> BTreeMap<(Sort, &'d str), Lineup> {
     let mut lineups: BTreeMap<_, Lineup> = BTreeMap::new();
     for (subject, grid) in grids.iter().enumerate() {
         for (key, side, undecided) in side::techniques(grid) {
-            lineups.entry(key).or_insert_with(|| grids.iter().map(|_| None).collect())[subject] = Some((side, undecided));
+            lineups.entry(key).or_insert_with(|| grids.iter().map(|_| None).collect())[subject] =
+                Some((side, undecided));
         }
     }
     for sort in [Sort::Suite, Sort::Checker, Sort::Set] {
@@ -124,7 +128,8 @@ impl Technique {
     fn of(sort: Sort, name: &str, grids: &[Grid], lineup: &Lineup) -> Technique {
         let sides = Vec::from_iter(grids.iter().zip(lineup).filter_map(|(grid, it)| Some((grid, &it.as_ref()?.0))));
         let tallies = |of: &dyn Fn(&Grid, &Side) -> Tally| Vec::from_iter(sides.iter().map(|(grid, it)| of(grid, it)));
-        let costs = |divisor: fn(&Side) -> f64| geometric_mean(sides.iter().map(|(_, it)| Some(it.cost? / divisor(it))));
+        let costs =
+            |divisor: fn(&Side) -> f64| geometric_mean(sides.iter().map(|(_, it)| Some(it.cost? / divisor(it))));
         let scores = tallies(&|grid, it| it.tally(grid));
         let [relational, others] = [true, false].map(|is_relational| {
             let is_wanted = |it: &MutantRecord| (it.operator == RELATIONAL) == is_relational;

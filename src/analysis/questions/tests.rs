@@ -37,7 +37,9 @@ fn intervals_agree_with_other_tools() {
 
     assert!(share(&tallies([1, 0], [2, 0])).unwrap().interval.is_none());
     assert!(share(&tallies([0], [0])).is_none() && difference(&one, &tallies([0; 5], [0; 5])).is_none());
-    assert!([&[][..], &[Some(1.0), Some(0.0)], &[Some(1.0), None]].iter().all(|it| geometric_mean(it.to_vec()).is_none()));
+    assert!(
+        [&[][..], &[Some(1.0), Some(0.0)], &[Some(1.0), None]].iter().all(|it| geometric_mean(it.to_vec()).is_none())
+    );
 }
 
 /// Five mutants count, of which the first two are relational. The properties' costs are multiplied.
@@ -87,7 +89,8 @@ fn the_answers_follow_from_their_definitions() {
     let Relational { score, on_others, difference } = paths.relational.as_ref().unwrap();
     assert_near([score.value, on_others.value, difference.value], [0.0, 2.0 / 3.0, -2.0 / 3.0]);
 
-    let figures = |it: &Duel| values([it.scores[0], it.scores[1], it.alone[0], it.alone[1], it.difference, it.cost_ratio]);
+    let figures =
+        |it: &Duel| values([it.scores[0], it.scores[1], it.alone[0], it.alone[1], it.difference, it.cost_ratio]);
     // Half of the draws miss the mutant 2, and all miss 3.
     let beside_single = found.against_tests.iter().find(|it| it.names == ["all of paths", "single"]).unwrap();
     assert_near(figures(beside_single), [0.4, 0.4, 0.3, 0.3, 0.0, 0.5]);

@@ -185,7 +185,9 @@ impl Verifier<'_> {
             let numbering = Numbering::of([&ground.original, &program]).with_values(&program, is_guarded);
             verify::values::Guard::of(temporal, &numbering)?;
             Ok((
-                verify::weave(&program, &numbering, Typing::Copied, &|event| cbmc::is_woven(temporal, property.entry(), event)),
+                verify::weave(&program, &numbering, Typing::Copied, &|event| {
+                    cbmc::is_woven(temporal, property.entry(), event)
+                }),
                 Some(numbering),
             ))
         }))

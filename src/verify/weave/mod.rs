@@ -3,8 +3,8 @@
 //! It only inserts text, and leaves the order of evaluation to the compiler.
 
 mod cpp;
-mod values;
 mod silence;
+mod values;
 
 pub use cpp::CPP_HOOKS;
 
