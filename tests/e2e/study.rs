@@ -1,8 +1,6 @@
 //! A small profile of `examples/study`.
 
 use crate::project::{Project, Record, repository};
-use serde_json::Value;
-use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
@@ -88,21 +86,20 @@ fn two_subjects_make_every_table_of_the_page() {
     }
 }
 
-/// CBMC's copies of what `paths` has are left out: it can find no violation that `paths` misses.
+/// CBMC can find no violation that `paths` misses, so its copies are left out. So are the monitors, which need the pools.
 #[test]
-fn the_mined_properties_hold_on_the_originals() {
+fn the_proved_mined_properties_hold_on_the_originals() {
     let project = study();
     project.replace("mutmake.toml", "\"written.toml\", \"random.toml\", ", "");
     let manifest: toml::Table = project.read("mutmake.toml").parse().unwrap();
     for subject in manifest["subject"].as_array().unwrap() {
         let file = format!("{}/mined.toml", subject["dir"].as_str().unwrap());
-        thin_out(&project, &file, |it, _| it["set"].as_str() != Some("mined-cbmc"));
+        thin_out(&project, &file, |it, _| matches!(it["set"].as_str(), Some("mined-paths" | "mined-invariants")));
     }
     let checked = project.mutmake(&["check", "--json"]).exits(0).json();
     assert_eq!(checked["subjects"].as_array().unwrap().len(), 6);
     for subject in checked["subjects"].as_array().unwrap() {
-        let holding = subject["properties"].as_array().unwrap().iter().filter(|it| it["verdict"] == "holds");
-        let checkers = BTreeSet::from_iter(holding.map(|it| &it["checker"]).flat_map(Value::as_str));
-        assert!(checkers.contains("paths") && checkers.contains("monitor"), "{subject}");
+        let properties = subject["properties"].as_array().unwrap();
+        assert!(properties.len() >= 3 && properties.iter().all(|it| it["verdict"] == "holds"), "{subject}");
     }
 }
