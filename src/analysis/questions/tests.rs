@@ -102,11 +102,11 @@ fn the_answers_follow_from_their_definitions() {
     assert_near(figures(forms), [0.6, 0.4, 0.4, 0.2, 0.2, 2.0]);
 
     // Three kills: both tests cost 8, and the two of `paths` with one test 5 or 8; but `paths/a` with `pool/1` 4.5 or 6.
-    // All five: `pool/1`, `paths/a` and `proofs/c` cost 14.5 or 46.
+    // All five: `pool/2` and `proofs/c` cost 14 or 44.
     let [by_tests, mixed, _, _, best] = &found.hybrids[..] else { panic!("not five goals") };
     assert_near(values([by_tests.cost, mixed.score, mixed.cost_ratio]), [8.0, 0.6, 27f64.sqrt() / 8.0]);
-    assert_near(values([best.score, best.cost]), [1.0, (14.5f64 * 46.0).sqrt()]);
-    assert_eq!((mixed.tests, mixed.properties, best.properties, best.optimal), (1.0, 1.0, 2.0, true));
+    assert_near(values([best.score, best.cost]), [1.0, (14f64 * 44.0).sqrt()]);
+    assert_eq!((mixed.tests, mixed.properties, best.properties, best.optimal), (1.0, 1.0, 1.0, true));
 }
 
 #[test]
