@@ -4,12 +4,16 @@ use super::Context;
 use super::console::complain;
 use super::proposal::Proposing;
 use crate::derive::{Entry, Proposal};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::manifest::PROPOSED;
 use crate::model::spelling;
 use crate::pipeline::{Mined, Mining, Ranked};
 use crate::wording::{count, number};
 use serde::Serialize;
 use serde_json::json;
+
+/// Without a bound, each candidate would take the whole time limit on a program with a loop.
+const UNWIND: u32 = 5;
 
 #[derive(clap::Args)]
 pub struct Mine {
@@ -24,7 +28,7 @@ pub struct Mine {
     /// A file that the checker reads with the sources, from the subject's folder
     #[arg(long, value_name = "FILE")]
     harness: Option<String>,
-    /// The model checker's bound on loops and recursion
+    /// The model checker's bound on loops and recursion [default: 5]
     #[arg(long, value_name = "N")]
     unwind: Option<u32>,
     /// The CPU seconds of one check [default: 60]
@@ -53,12 +57,14 @@ pub fn mine(context: &Context, args: &Mine) -> Result<u8> {
         ("checker", Some(spelling(&args.checker).into())),
         ("harness", args.harness.as_deref().map(Into::into)),
         ("entry", args.entry.as_deref().map(Into::into)),
-        ("unwind", args.unwind.map(Into::into)),
+        ("unwind", args.unwind.or((!matches!(args.checker, Prover::Paths)).then_some(UNWIND)).map(Into::into)),
         ("timeout", args.timeout.map(Into::into)),
     ];
     let keys = keys.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
     let prover = Entry { keys, ..Entry::new("properties") };
-    let mined = study.mine(&subject, &Mining { prover, set: args.set.clone(), count: args.count as usize })?;
+    let mined = study
+        .mine(&subject, &Mining { prover, set: args.set.clone(), count: args.count as usize })
+        .map_err(of_flags)?;
     mined.warnings.iter().for_each(|warning| complain(&format!("warning: {}: {warning}", subject.name)));
     let remarks = summary(&mined);
     complain(&format!("{}: {}", subject.name, remarks.join("\n")));
@@ -74,13 +80,28 @@ pub fn mine(context: &Context, args: &Mine) -> Result<u8> {
     args.proposing.deliver(context, &proposal, answer).map(|()| 0)
 }
 
+/// An error in the entries that stand for the flags shows the flag, and not a file that nobody wrote.
+fn of_flags(error: Error) -> Error {
+    let text = error.to_string();
+    let key = text.lines().find_map(|line| line.split_once(" | ")?.1.split_once(" = "));
+    match key.filter(|_| text.contains(PROPOSED)) {
+        Some((key, _)) => {
+            let help = text.lines().filter_map(|line| line.trim().strip_prefix("= help: "));
+            Error::Input(format!("--{key}: {}", Vec::from_iter(text.lines().take(1).chain(help)).join("; ")))
+        }
+        None => error,
+    }
+}
+
 fn summary(mined: &Mined) -> Vec<String> {
     let Mined { tests, events, candidates, implied, unranked, mutants, properties, .. } = mined;
     let (runs, proved) = (count(*tests, "test"), properties.iter().filter(|it| it.is_proved()).count());
     let why_none = match (tests, events, candidates) {
         _ if !properties.is_empty() => None,
         (0, ..) => Some("it has no tests whose runs could be watched".to_owned()),
-        (_, 0, _) => Some(format!("in the runs of {runs}, no function is called and no global variable is used")),
+        (_, 0, _) => Some(format!(
+            "{runs} never get to the entry, or no function is called and no global variable used from there"
+        )),
         (.., 0) => Some(format!("no order of events and no bound on a value holds often enough in {runs}")),
         _ => Some("the set has all the candidates already".to_owned()),
     };

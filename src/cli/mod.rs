@@ -26,7 +26,7 @@ use crate::manifest::{self, Experiment, Subject};
 use crate::pipeline::{Narrowing, Options, Study};
 use crate::sandbox;
 use args::{Cli, Command, Global, Scope};
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use console::Console;
 use progress::Progress;
 use std::process::ExitCode;
@@ -36,14 +36,18 @@ const BUG: u8 = 70;
 
 /// What every command is given.
 struct Context {
+    /// As it was typed.
+    command: String,
     global: Global,
     console: Console,
     progress: Progress,
 }
 
 pub fn main() -> ExitCode {
-    let Cli { global, command } = Cli::parse();
-    let context = Context { console: Console::new(global.json), progress: Progress::new(), global };
+    let matches = Cli::command().get_matches();
+    let Cli { global, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let name = matches.subcommand_name().unwrap_or_default().to_owned();
+    let context = Context { console: Console::new(global.json), progress: Progress::new(), global, command: name };
     let report_bug = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         report_bug(panic);

@@ -36,7 +36,7 @@ pub struct Reduce {
     #[arg(long, value_name = "X", value_parser = score)]
     target: Option<f64>,
     /// The name of the new set, with which the new suites' names end [default: reduced]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     name: Option<String>,
     /// The folder for universe files, from the subject's `dir` [default: reduced]
     #[arg(long, value_name = "DIR")]

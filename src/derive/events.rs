@@ -9,6 +9,8 @@ use std::collections::HashSet;
 pub fn vocabulary(program: &Program) -> Vec<Selector> {
     let events = HashSet::<&Event>::from_iter(program.units.iter().flat_map(|unit| &unit.events));
     let mut named = Vec::from_iter(HashSet::<Selector>::from_iter(events.iter().filter_map(|it| selector_of(it))));
+    // A library's function returns right after its call, as far as events tell.
+    named.retain(|it| it.happening != Happening::Return || !program.named(&it.name).is_empty());
     // The longer name goes first, since `queue.head` says more than `queue`.
     named.sort_by_cached_key(|it| (std::cmp::Reverse(it.name.len()), it.to_string()));
     let mut taken = HashSet::new();

@@ -1,11 +1,12 @@
 //! Draws patterns, scopes and events at random, and keeps those that hold and are not vacuous.
 
 use super::events::are_a_pair;
+use crate::dice::Dice;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::model::{Answer, Happening, Letter, Pattern, Scope, Selector, Temporal};
 use crate::verify::paths::witnesses;
-use fastrand::Rng;
+
 use std::collections::HashSet;
 
 /// In how many rounds a pattern uses up its tries.
@@ -14,7 +15,7 @@ const ROUNDS: usize = 8;
 /// The candidates of one pattern, which depend on no other's.
 struct Stream {
     pattern: Pattern,
-    random: Rng,
+    dice: Dice,
     rounds_left: usize,
     tried: HashSet<Digest>,
     kept: Vec<Temporal>,
@@ -32,13 +33,13 @@ pub fn draw(
     events: &[Selector],
     count: usize,
     tries: usize,
-    seed: u64,
+    dice: impl Fn(Pattern) -> Dice,
     screen: impl Fn(&[Temporal]) -> Result<Vec<Answer>>,
 ) -> Result<Drawn> {
-    let (mut seeds, share) = (Rng::with_seed(seed), count.div_ceil(Pattern::ALL.len()));
+    let share = count.div_ceil(Pattern::ALL.len());
     let mut streams = Pattern::ALL.map(|pattern| Stream {
         pattern,
-        random: seeds.fork(),
+        dice: dice(pattern),
         rounds_left: ROUNDS,
         tried: HashSet::new(),
         kept: Vec::new(),
@@ -59,7 +60,8 @@ pub fn draw(
         }
         let answers = screen(&Vec::from_iter(candidates.iter().map(|(_, it)| it.clone())))?;
         let holding = candidates.into_iter().zip(answers).filter(|(_, answer)| *answer == Answer::Holds);
-        let (holding, needed): (Vec<_>, Vec<_>) = holding.map(|(it, _)| (it.clone(), must_be_violated(&it.1))).unzip();
+        let (holding, needed): (Vec<_>, Vec<_>) =
+            holding.map(|(it, _)| (it.clone(), must_be_violated(&it.1, events))).unzip();
         let mut answers = screen(&needed.concat())?.into_iter();
         for ((index, candidate), needed) in holding.into_iter().zip(needed) {
             let unseen = answers.by_ref().take(needed.len()).filter(|answer| *answer != Answer::Violated).count();
@@ -77,10 +79,17 @@ fn places(streams: &[Stream], count: usize) -> Vec<(usize, usize)> {
         .collect()
 }
 
-fn must_be_violated(candidate: &Temporal) -> Vec<Temporal> {
-    let no_call = Temporal { pattern: Pattern::Absence, ..candidate.clone() };
-    let no_call = (candidate.pattern == Pattern::Universality).then_some(no_call);
-    witnesses(candidate).into_iter().map(|(witness, _)| witness).chain(no_call).collect()
+/// What forbids events says nothing of segments that are empty.
+fn must_be_violated(candidate: &Temporal, events: &[Selector]) -> Vec<Temporal> {
+    let bounds = Vec::from_iter(candidate.events.iter().filter(|(letter, _)| *letter != Letter::P).cloned());
+    let counts = |event: &&Selector| {
+        bounds.iter().all(|(_, bound)| bound != *event)
+            && (candidate.pattern == Pattern::Absence || event.happening == Happening::Call)
+    };
+    let inside = events.iter().filter(counts).map(|event| (Letter::P, event.clone())).chain(bounds.clone());
+    let is_empty = Temporal { events: inside.collect(), ..Temporal::of(Pattern::Absence, candidate.scope, []) };
+    let forbids = matches!(candidate.pattern, Pattern::Absence | Pattern::Universality);
+    witnesses(candidate).into_iter().map(|(witness, _)| witness).chain(forbids.then_some(is_empty)).collect()
 }
 
 impl Stream {
@@ -92,10 +101,10 @@ impl Stream {
 
     /// Nothing if the program has too few events for the scope that is drawn.
     fn candidate(&mut self, events: &[Selector]) -> Option<Temporal> {
-        let scope = Scope::ALL[self.random.u32(..Scope::ALL.len() as u32) as usize];
+        let scope = Scope::ALL[self.dice.below(Scope::ALL.len())];
         let mut chosen: Vec<&Selector> = Vec::new();
         // Half of the closed scopes are the life of a call.
-        if scope.letters().len() == 2 && self.random.bool() {
+        if scope.letters().len() == 2 && self.dice.below(2) == 0 {
             let call = self.pick(events.iter().filter(|call| events.iter().any(|it| are_a_pair(call, it))))?;
             chosen.extend([call, events.iter().find(|it| are_a_pair(call, it))?]);
         }
@@ -108,11 +117,11 @@ impl Stream {
         chosen.rotate_left(scope.letters().len());
         let mut temporal = Temporal::of(self.pattern, scope, chosen.into_iter().cloned());
         if self.pattern == Pattern::BoundedExistence {
-            temporal.max = self.random.u32(1..=3);
+            temporal.max = 1 + self.dice.below(3) as u32;
         } else if self.pattern == Pattern::Universality {
             let calls = Vec::from_iter(events.iter().filter(|it| it.happening == Happening::Call));
-            let share = self.random.f64();
-            let allowed = Vec::from_iter(calls.iter().filter(|_| self.random.f64() < share));
+            let share = self.dice.below(100);
+            let allowed = Vec::from_iter(calls.iter().filter(|_| self.dice.below(100) < share));
             (1..calls.len()).contains(&allowed.len()).then_some(())?;
             temporal.events.splice(..1, allowed.into_iter().map(|&call| (Letter::P, call.clone())));
         }
@@ -121,6 +130,6 @@ impl Stream {
 
     fn pick<'e>(&mut self, events: impl Iterator<Item = &'e Selector>) -> Option<&'e Selector> {
         let events = Vec::from_iter(events);
-        events.get(self.random.u32(..events.len().max(1) as u32) as usize).copied()
+        events.get(self.dice.below(events.len().max(1))).copied()
     }
 }

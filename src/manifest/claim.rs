@@ -9,13 +9,14 @@ use crate::model::{Happening, Letter, Pattern, Scope, Selector, Temporal, spelli
 use serde::Serialize;
 
 /// Beside the letters.
-pub const KEYS: [&str; 9] =
-    ["pattern", "scope", "max", "function", "requires", "ensures", "generate", "count", "screen"];
+pub const KEYS: [&str; 10] =
+    ["pattern", "scope", "max", "function", "requires", "ensures", "generate", "count", "screen", "seed"];
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Draw {
     pub count: usize,
     pub screen: CheckerName,
+    pub seed: Option<u64>,
 }
 
 pub(super) fn claim(written: &format::Property, origin: &Origin) -> Result<(Option<Temporal>, Option<Draw>)> {
@@ -44,17 +45,21 @@ fn invariant(written: &format::Property, origin: &Origin) -> Result<Option<Tempo
 
 fn draw(written: &format::Property, origin: &Origin) -> Result<Option<Draw>> {
     let count = match (written.generate, written.count) {
-        (None, None) if written.screen.is_none() => return Ok(None),
-        (None, _) => return Err(origin.error("`count` and `screen` go with `generate`", "add generate = \"random\"")),
+        (None, None) if written.screen.is_none() && written.seed.is_none() => return Ok(None),
+        (None, _) => {
+            return Err(origin.error("`count`, `screen` and `seed` go with `generate`", "add generate = \"random\""));
+        }
         (Some(_), None) => return Err(origin.error("the property has no `count`", "for example: count = 22")),
         (Some(_), Some(count)) => within(origin, "count", count.into(), 1.0, 10_000.0)? as usize,
     };
-    let refuse = |problem, help| Err(origin.key("screen").error(problem, help));
+    // What `paths` proves, no other checker finds violated.
     match written.screen.unwrap_or(written.checker) {
-        CheckerName::Monitor if written.harness.is_some() => refuse("a monitor takes no `harness`", "`paths` does"),
-        screen @ (CheckerName::Paths | CheckerName::Monitor) => Ok(Some(Draw { count, screen })),
-        screen if screen == written.checker => Ok(Some(Draw { count, screen })),
-        _ => refuse("this checker cannot be the `screen`", "it is `paths`, `monitor` or the property's own `checker`"),
+        screen if [CheckerName::Paths, written.checker].contains(&screen) => {
+            Ok(Some(Draw { count, screen, seed: written.seed }))
+        }
+        _ => Err(origin
+            .key("screen")
+            .error("this checker cannot be the `screen`", "it is `paths` or the property's own `checker`")),
     }
 }
 

@@ -170,8 +170,10 @@ pub struct Property {
     pub generate: Option<Generator>,
     /// How many properties to generate.
     pub count: Option<u32>,
-    /// The checker that must find each generated property to hold on the original. Default: `checker`.
+    /// "paths", if that and not `checker` is to decide which generated properties are kept.
     pub screen: Option<CheckerName>,
+    /// Makes this draw independent of those with another seed, or none.
+    pub seed: Option<u64>,
     /// The function at which runs start. Default: "main".
     pub entry: Option<String>,
     /// A file that is checked with the sources and never mutated.

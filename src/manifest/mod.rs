@@ -38,6 +38,9 @@ use std::time::Duration;
 
 pub const FILE_NAME: &str = "mutmake.toml";
 
+/// What errors call entries that are in no file.
+pub const PROPOSED: &str = "the proposed entries";
+
 pub struct Experiment {
     pub name: Option<String>,
     pub seed: u64,

@@ -97,14 +97,13 @@ impl Property {
     pub fn screen(&self) -> Option<Property> {
         let checker = match self.draw?.screen {
             CheckerName::Paths => Checker::Paths,
-            CheckerName::Monitor => Checker::Monitor,
             _ => self.checker.clone(),
         };
         Some(Property { checker, ..self.clone() })
     }
 
     pub fn needs_tests(&self) -> bool {
-        matches!(self.checker, Checker::Monitor) || self.draw.is_some_and(|it| it.screen == CheckerName::Monitor)
+        matches!(self.checker, Checker::Monitor)
     }
 
     /// What a manifest would say for it.

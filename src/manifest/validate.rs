@@ -155,7 +155,7 @@ fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, o
 impl Subject {
     /// With the entries of a text such as an included file has.
     pub fn with_entries(&self, text: String) -> Result<Subject> {
-        let (mut subject, origin) = (self.clone(), Origin::of_text("the proposed entries", text));
+        let (mut subject, origin) = (self.clone(), Origin::of_text(super::PROPOSED, text));
         add_entries(&mut subject, origin.parse()?, &origin)?;
         check_entries(&subject).map(|()| subject)
     }

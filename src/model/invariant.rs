@@ -55,7 +55,7 @@ impl Term {
             && text.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$');
         let digits = text.trim_start_matches('-');
         let number = match digits.strip_prefix("0x") {
-            Some(hexadecimal) => i128::from_str_radix(hexadecimal, 16).ok().filter(|_| digits == text),
+            Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16).ok().filter(|_| digits == text).map(i128::from),
             // C would read it as octal.
             None if digits.len() > 1 && digits.starts_with('0') => None,
             None => text.parse().ok(),

@@ -198,7 +198,9 @@ impl Bench<'_> {
         };
         let faults = faults.built.par_iter().map(fault).collect();
         let columns: Vec<&Detector> = detectors.iter().filter(|detector| detector.baseline.is_usable()).collect();
-        if columns.is_empty() {
+        if detectors.is_empty() {
+            return Err(Error::Setup(format!("no property could be drawn:\n  {}", self.warnings().join("\n  "))));
+        } else if columns.is_empty() {
             let reasons =
                 checked.iter().filter_map(|it| Some(format!("\n  {}: {}", it.property.id(), it.baseline()?.reason()?)));
             return Err(Error::Setup(format!(

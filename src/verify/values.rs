@@ -66,7 +66,7 @@ impl Guard {
         let call = numbering.functions().find(|(name, _)| *name == function).map(|(_, call)| call);
         let (call, signature) =
             call.and_then(|call| Some((call, numbering.signatures.get(&call)?))).ok_or_else(|| {
-                format!("invariants are of one function that is compiled as C, which `{function}` is not")
+                format!("`{function}` is not compiled as C, or several functions with other parameters have that name")
             })?;
         let at_return = key == "ensures";
         let values = named_values(signature, at_return);

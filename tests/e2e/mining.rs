@@ -29,7 +29,7 @@ fn random_properties_hold_are_even_over_the_patterns_and_follow_the_seed() {
     assert_eq!(patterns.len(), 11);
     project.append("gauge.c", "/* A comment. */\n");
     assert_eq!(project.run().computed(), 0);
-    project.replace("mutmake.toml", "version = 1", "version = 1\nseed = 2");
+    project.replace("mutmake.toml", "count = 11", "count = 11\nseed = 2");
     assert_ne!(first, drawn(&project, "random/"));
 }
 
@@ -41,12 +41,14 @@ fn a_monitor_keeps_no_random_property_about_what_no_test_does() {
     project.add_property("random", "monitor", "generate = 'random'; count = 200");
     let ran = project.mutmake(&["check"]).exits(0).says(&["of its 200 random properties", "call a"]);
     assert!(!ran.stdout.contains("never"), "{}", ran.stdout);
+    let says_nothing = |line: &&str| line.contains("(absence") && line.contains("q = call a, r = return a");
+    assert_eq!(ran.stdout.lines().find(says_nothing), None);
 }
 
 #[test]
 fn an_invariant_compares_whole_numbers_whatever_their_types() {
     let source = "
-        unsigned long widest(signed char small, unsigned long large, const char *text) { small = 0; return large; }
+        unsigned long widest(signed char small, unsigned long large, const char text[]) { small = 0; return large; }
         char narrow(int n) { return n; }
         char *find(int n) { if (n > 1) return 0; return \"x\"; }
         void all(void) { widest(-1, -1ul, \"\"); narrow(257); find(1); find(2); }
@@ -84,7 +86,7 @@ fn a_bad_invariant_or_draw_is_refused_at_its_line() {
         ("monitor", "function = 'clamp'", "one of `requires` and `ensures`"),
         ("paths", "function = 'clamp'; ensures = 'result > 0'", "takes no `function`"),
         ("paths", "generate = 'random'", "no `count`"),
-        ("paths", "generate = 'random'; count = 2; screen = 'cbmc'", "cannot be the `screen`"),
+        ("paths", "generate = 'random'; count = 2; screen = 'monitor'", "cannot be the `screen`"),
         ("paths", "generate = 'random'; count = 2; pattern = 'absence'; p = 'call add'", "only one of"),
     ] {
         let project = Project::fixture("gauge");
@@ -132,14 +134,17 @@ fn cbmc_proves_mined_invariants_for_an_include() {
     project.write("mined.toml", "# Mine.\n");
     let flags = "mine --checker cbmc --harness harness.c --entry any_measure --count 1 --out mined.toml";
     let flags = Vec::from_iter(flags.split(' '));
-    project.mutmake(&flags).exits(2).says(&["mutmake did not write it"]);
-    project.write("mined.toml", "");
+    project.mutmake(&flags).exits(2).says(&["`mutmake mine` did not write it"]);
+    std::fs::remove_file(project.path("mined.toml")).unwrap();
     project.mutmake(&flags).exits(0).says(&["1 proved, 0 only observed"]);
     let first = project.read("mined.toml");
     assert!(first.contains("Proved by cbmc") && first.contains("function = \"clamp\""), "{first}");
     project.add_property("too-strong", "cbmc", &format!("{HARNESS}; function = 'clamp'; ensures = 'result == value'"));
     assert_eq!(Vec::from_iter(project.check().values().map(|it| it["verdict"].clone())), ["violated", "holds"]);
-    project.mutmake(&flags).exits(0);
+    project.mutmake(&["reduce", "--out", "mined.toml"]).exits(2).says(&["`mutmake reduce` did not write it"]);
+    project.mutmake(&["mine", "--entry", "alarm_on", "--set", "pool"]).exits(2).says(&["a suite is named `pool` too"]);
+    project.write("universe", "1 3\n");
+    project.mutmake(&["mine", "--entry", "alarm_on", "--out", "mined.toml"]).exits(0).says(&["stays as it is"]);
     assert_eq!(project.read("mined.toml"), first);
 }
 
@@ -161,4 +166,10 @@ fn where_nothing_can_be_mined_it_says_why_and_prints_nothing() {
     for (project, why) in [(without_events, "no function is called"), (without_tests, "no tests")] {
         assert_eq!(project.mutmake(&["mine"]).exits(0).says(&["nothing can be mined", why]).stdout, "");
     }
+}
+
+#[test]
+fn nothing_is_printed_that_could_not_be_appended() {
+    let project = program("int main(void) { puts(\"x\"); }", "x", "operators = ['SDL']\nproperties = []", "");
+    assert_eq!(project.mutmake(&["mine"]).exits(2).says(&["--out FILE"]).stdout, "");
 }

@@ -9,6 +9,7 @@ use crate::model::{Answer, Matrix, Pattern, Scope, Status, Temporal};
 use crate::pipeline::Study;
 use crate::verify::monitor::MOST_PROPERTIES;
 use crate::verify::paths::witnesses;
+use crate::wording::count;
 use fixedbitset::FixedBitSet;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -104,6 +105,9 @@ impl Miner<'_> {
         }
         let orderings = self.confirmed(verifier.observe_orderings(self.watcher, &events)?)?;
         let invariants = self.confirmed(verifier.observe_invariants(self.watcher)?)?;
+        if verifier.grounds.of(self.watcher).original.is_cpp {
+            verifier.bench.warn("value invariants are mined only of C".to_owned());
+        }
         let candidates = orderings.len() + invariants.len();
         // A model checker is too dear for all of them, so it gets those that are best as monitors.
         let proved = if by_paths {
@@ -148,6 +152,12 @@ impl Miner<'_> {
     /// Whether each holds for the prover, and not merely because its harness never gets there.
     fn proved(&self, candidates: &[&Temporal]) -> Result<Vec<bool>> {
         let answers = self.verifier.screen(self.prover, &Vec::from_iter(candidates.iter().copied().cloned()))?;
+        if let unknown @ 1.. = answers.iter().filter(|it| **it == Answer::Unknown).count() {
+            let (checker, some) = (self.prover.checker.name(), count(unknown, "candidate"));
+            self.verifier
+                .bench
+                .warn(format!("{checker} could not decide {some}; a larger --unwind or --timeout may prove more"));
+        }
         let needed = |(candidate, answer): (&&Temporal, &Answer)| {
             let events =
                 candidate.events.iter().map(|(_, it)| Temporal::of(Pattern::Absence, Scope::Globally, [it.clone()]));

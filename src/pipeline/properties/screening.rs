@@ -2,6 +2,7 @@
 
 use super::{Verifier, budget_of};
 use crate::derive::{events, random_properties};
+use crate::dice::Dice;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::graph::{Made, Name};
@@ -40,8 +41,12 @@ impl Verifier<'_> {
 
     fn draw(&self, screen: &Property, wanted: usize) -> Result<Vec<Temporal>> {
         let tries = if matches!(screen.checker, Checker::Paths | Checker::Monitor) { TRIES } else { TRIES_BY_TOOL };
-        let (events, seed) = (self.events_that_occur(screen)?, self.bench.study.experiment.seed);
-        let drawn = random_properties::draw(&events, wanted, tries, seed, |some| self.screen(screen, some))?;
+        let (events, own) = (self.events_that_occur(screen)?, screen.draw.and_then(|it| it.seed));
+        let dice = |pattern| {
+            let purpose = format!("{} {}", spelling(&pattern), own.map_or_else(String::new, |it| it.to_string()));
+            Dice::new(self.bench.study.experiment.seed, &purpose)
+        };
+        let drawn = random_properties::draw(&events, wanted, tries, dice, |some| self.screen(screen, some))?;
         let (name, found) = (&screen.name, drawn.properties.len());
         if found < wanted {
             let (events, entry) = (count(events.len(), "event"), screen.entry());

@@ -46,7 +46,9 @@ impl Checker<'_> {
         let vacuous = witnesses(temporal).into_iter().find(|(witness, _)| holds(witness.clone()));
         let vacuous =
             vacuous.map(|(_, why)| format!("is vacuous: {}", why.replace("path", &format!("path from `{entry}`"))));
-        let absent = temporal.events.iter().map(|(_, selector)| selector);
+        // The entry's own values are seen, although its call is no event.
+        let absent =
+            temporal.events.iter().map(|(_, it)| it).filter(|it| temporal.unless.is_none() || it.name != *entry);
         let absent = absent.filter(|&it| holds(Temporal::of(Pattern::Absence, Scope::Globally, [it.clone()])));
         let absent = absent.map(|it| format!("may be vacuous: `{it}` never occurs on a path from `{entry}`"));
         vacuous.into_iter().chain(absent).collect()

@@ -12,6 +12,7 @@ use super::dialect::Dialect;
 use crate::bounds::NESTING;
 use crate::error::{Error, Result};
 use crate::model::{Language, Span};
+use crate::syntax::Class;
 use crate::syntax::outline::{Code, Function, Hook, Outline, Routine, Signature, Traits};
 use clang_sys::*;
 use draft::Draft;
@@ -122,7 +123,8 @@ impl Reader<'_> {
                 let runs_unasked = ["((constructor", "((destructor"].iter().any(|mark| signature.contains(mark));
                 let (body, hooks) = (self.span(body), std::mem::take(&mut self.hooks));
                 let (fragile, traits) = (std::mem::take(&mut self.fragile), Traits::default());
-                let parameters = cursor.call_arguments().into_iter().flatten().map(|it| (it.name(), it.ty().class));
+                let parameters =
+                    cursor.call_arguments().into_iter().flatten().map(|it| (it.name(), class_of_parameter(it)));
                 let result = cursor.exact_result().outline().class;
                 self.outline.signatures.insert(routine, Signature { result, parameters: parameters.collect() });
                 self.outline.functions.push(Function { routine, runs_unasked, code, body, hooks, fragile, traits });
@@ -171,6 +173,15 @@ impl Reader<'_> {
         let code = NESTING.check(self.depth, self.name).and_then(|()| read(self));
         self.depth -= 1;
         code
+    }
+}
+
+/// Whatever a parameter points to, it can be compared with null.
+fn class_of_parameter(parameter: Cursor) -> Class {
+    let is_a_function = matches!(parameter.exact_type().kind(), CXType_FunctionProto | CXType_FunctionNoProto);
+    match parameter.ty().class {
+        class if !(parameter.is_array() || is_a_function || matches!(class, Class::Pointer { .. })) => class,
+        _ => Class::Pointer { to_object: true },
     }
 }
 
