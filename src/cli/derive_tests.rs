@@ -69,8 +69,8 @@ pub fn derive_tests(context: &Context, args: &DeriveTests) -> Result<u8> {
     warnings.iter().for_each(|warning| complain(&format!("warning: {warning}")));
     report(&mutants, args.survivors);
     let failed = |path: &Path, cause| Error::Input(format!("cannot write {}: {cause}", path.display()));
-    for path in outdated.iter().map(on_disk).filter(|path| is_derived(path)) {
-        fs::remove_file(&path).map_err(|cause| failed(&path, cause))?;
+    if !outdated.is_empty() && (args.proposing.fewer.sample.is_some() || args.proposing.fewer.diff.is_some()) {
+        complain("warning: what was derived for other mutants than these is replaced");
     }
     for (path, text) in &files {
         fs::create_dir_all(on_disk(&folder))
@@ -86,10 +86,14 @@ pub fn derive_tests(context: &Context, args: &DeriveTests) -> Result<u8> {
         let shown = whole.strip_prefix(&here).ok().filter(|it| *it != Path::new("")).unwrap_or(&whole);
         complain(&format!("wrote {} into {}", count(tests.len(), "test"), shown.display()));
     }
+    // Without entries, the file that names them stays.
+    let is_gone = |path: &&BString| !proposal.entries.is_empty() && files.iter().all(|(new, _)| new != *path);
+    let gone = Vec::from_iter(outdated.iter().filter(is_gone).map(on_disk).filter(|path| is_derived(path)));
     let files = Vec::from_iter(files.iter().map(|(path, _)| path.to_string()));
     let facts =
         json!({ "folder": folder.to_string(), "files": files, "mutants": Vec::from_iter(mutants.iter().map(to_json)) });
-    args.proposing.deliver(context, &proposal, facts).map(|()| 0)
+    args.proposing.deliver(context, &proposal, facts)?;
+    gone.iter().try_for_each(|path| fs::remove_file(path).map_err(|cause| failed(path, cause))).map(|()| 0)
 }
 
 /// From the subject's `dir`.

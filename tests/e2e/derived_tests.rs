@@ -101,7 +101,10 @@ fn survivors_get_a_test_or_a_proof_and_no_proof_that_is_false() {
         let mutant = mutants(&derived).iter().find(|it| it["function"] == function).unwrap();
         assert!(mutant["outcome"] == outcome && mutant.to_string().contains(words), "{mutant}");
     }
-    assert_ne!(outcomes(&derived, "descend"), ["equivalent"]);
+    for function in ["descend", "shifted", "trailing", "wraps", "sized", "leave"] {
+        let outcomes = outcomes(&derived, function);
+        assert!(outcomes == ["killed"] || outcomes == ["unsettled"], "{function}: {outcomes:?}");
+    }
 
     project.replace("mutmake.toml", "support =", "include = ['derived.toml']\nsupport =");
     project.run();
@@ -109,7 +112,24 @@ fn survivors_get_a_test_or_a_proof_and_no_proof_that_is_false() {
     for mutant in mutants(&derived).iter().filter(|it| it["outcome"] != "unsettled") {
         assert_eq!(statuses.iter().find(|it| it["id"] == mutant["id"]).unwrap()["status"], mutant["outcome"]);
     }
+    let written = project.read("derived.toml");
     assert_eq!(derive(&project, &flags), derived);
+    derive(&project, &["--out", "derived.toml"]);
+    assert_eq!(project.read("derived.toml"), written);
+}
+
+#[test]
+fn no_proof_holds_for_a_source_that_a_test_compiles_under_other_macros() {
+    let project = Project::empty().with_subject("operators = ['mask']");
+    let operator = "[[operator]]\nname = 'mask'\npattern = 'i % 8u'\nreplacements = ['i & 7u']";
+    let suite = "[[subject.tests]]\nname = 'own'\nframework = 'plain'\nsources = ['test.c']";
+    project.append("mutmake.toml", &format!("{suite}\n{operator}\n"));
+    project.write("main.c", "#ifndef INDEX\n#define INDEX unsigned\n#endif\nlong slot(INDEX i) { return i % 8u; }\n");
+    for (head, outcome) in [("", "equivalent"), ("#define INDEX long", "unsettled")] {
+        let main = "int main(int argc, char **argv) { puts(\"one\"); return slot(8); }";
+        project.write("test.c", format!("{head}\n#include <stdio.h>\n#include \"main.c\"\n{main}\n"));
+        assert_eq!(outcomes(&derive(&project, &["--survivors"]), "slot"), [outcome]);
+    }
 }
 
 #[test]

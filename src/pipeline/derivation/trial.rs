@@ -72,9 +72,13 @@ impl Trials<'_> {
         let (Draft { files, entries, ids, monitors }, mut bare) =
             (replay::draft(candidates, &self.request.room), self.subject.clone());
         bare.properties.retain(|it| is_final && it.draw.is_none() && matches!(it.checker, Checker::Monitor));
-        (bare.suites, bare.subsets, bare.equivalence) = (Vec::new(), Vec::new(), Equivalence::Off);
+        (bare.subsets, bare.equivalence) = (Vec::new(), Equivalence::Off);
+        // A derived monitor will watch the user's tests too.
+        bare.suites.retain(|_| is_final && !monitors.is_empty());
         bare.faults.clear();
-        let subject = bare.with_entries(Proposal { entries, remarks: Vec::new() }.text(Placement::Included))?;
+        let mut subject = bare.with_entries(Proposal { entries, remarks: Vec::new() }.text(Placement::Included))?;
+        // A violation is put down to the first test that shows it.
+        subject.suites.rotate_left(bare.suites.len());
         let (results, violated) = self.with_matrix(&subject, &files, |finished| {
             let own = finished.checked.iter().filter(|it| self.request.room.names.contains(&it.property.set));
             let violated = own.filter(|it| it.baseline().is_some_and(|it| it.answer == Answer::Violated));

@@ -79,11 +79,15 @@ impl Comparer<'_> {
             Some(_) if mutant.function.is_empty() => return Ok(out_of_reach("it is not in the body of a function")),
             Some(home) => home,
         };
-        let is_own = |unit: &&Unit| unit.suite.is_none() && unit.frameworks.is_empty();
-        let is_other = |unit: &Unit| variant.touches(unit) && unit.code != self.units[home].code;
-        let is_shared = sources.builder.units.iter().filter(is_own).any(is_other);
+        let is_own = |unit: &Unit| unit.suite.is_none() && unit.frameworks.is_empty();
+        let Unit { code, views, .. } = self.units[home];
+        // A test may include the source under other macros.
+        let sees_otherwise =
+            |unit: &Unit| views.iter().any(|(file, view)| unit.views.get(file).is_some_and(|it| it != view));
+        let is_other = |unit: &Unit| if is_own(unit) { unit.code != *code } else { sees_otherwise(unit) };
+        let is_shared = sources.builder.units.iter().any(|unit| variant.touches(unit) && is_other(unit));
         let code = Vec::from_iter(self.units.iter().map(|unit| (unit.code_and_lines, &unit.command)));
-        let recipe = Recipe::new("compare with the original", 1).including(&bench.compiler.recipe);
+        let recipe = Recipe::new("compare with the original", 2).including(&bench.compiler.recipe);
         let recipe =
             recipe.with("the code", &(code, is_shared, &bench.subject.ldflags)).with("the mutant", &variant.files);
         let checker = (Miter::logic(), self.tool.as_ref().map(bytes_of), self.unwind, self.property.timeout);
@@ -106,7 +110,7 @@ impl Comparer<'_> {
         let value = match Miter::of(originals, home, &mutated, function, self.unwind) {
             Err(why) => Settlement::OutOfReach(why),
             Ok(mut miter) => {
-                miter.doubt(is_shared.then(|| format!("`{function}` is compiled in several units")));
+                miter.doubt(is_shared.then(|| format!("`{function}` is compiled in several ways")));
                 let tool = self.tool.as_ref().map(bytes_of).unwrap_or_default();
                 let setting = Setting { subject: bench.subject, property: &self.property, tool, units: Vec::new() };
                 let flags = self.units.iter().flat_map(|unit| &unit.command.flags).map(|flag| &flag[..]);

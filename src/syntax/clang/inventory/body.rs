@@ -1,6 +1,7 @@
 //! Walks a function's body for what it uses, and for whatever a comparison of two versions could get wrong.
 
 use super::order::{Effects, Place, check_unordered};
+use super::sites::is_a_stream;
 use super::{Source, type_of};
 use crate::syntax::Class;
 use crate::syntax::clang::api::{Cursor, Entity, Ty};
@@ -57,7 +58,7 @@ pub fn is_pointer(cursor: Cursor) -> bool {
 }
 
 /// The declaration of the variable that an lvalue is, or is a part of.
-fn variable_of(cursor: Cursor) -> Option<Cursor> {
+pub fn variable_of(cursor: Cursor) -> Option<Cursor> {
     let cursor = core(cursor);
     match cursor.kind() {
         CXCursor_DeclRefExpr => Some(cursor.referenced()),
@@ -141,6 +142,9 @@ impl<'a> Walk<'a> {
         effects.reads.extend((is_lvalue && !is_constant).then(|| self.place_of(cursor)));
         if is_assignment || matches!(operator, b"++" | b"--") {
             effects.writes.insert(self.place_of(children[0]));
+            if variable_of(children[0]).is_some_and(is_a_stream) {
+                self.function.doubt = Some("replaces a standard stream");
+            }
         }
         effects.calls.extend(callee.map(Cursor::name));
         self.function.calls.extend(callee.map(Cursor::name));
@@ -210,6 +214,13 @@ impl<'a> Walk<'a> {
             {
                 doubt("has an enum in a bit-field")
             }
+            CXCursor_MemberRefExpr
+                if matches!(cursor.ty().class, Class::Integer { bits: 33.., .. })
+                    && Entity(cursor.referenced()).is_bit_field() =>
+            {
+                doubt("has a bit-field that may be wider than an `int`")
+            }
+            CXCursor_UnaryExpr if cursor.value().is_none() => doubt("takes the size of an array of variable length"),
             CXCursor_GenericSelectionExpr => doubt("has `_Generic`"),
             _ => {}
         }

@@ -1,6 +1,6 @@
 //! Finds the expressions that may be undefined, and the calls.
 
-use super::body::{Use, Walk, is_pointer};
+use super::body::{Use, Walk, is_pointer, variable_of};
 use super::type_of;
 use crate::syntax::Class;
 use crate::syntax::clang::api::{Cursor, Entity, Ty};
@@ -19,6 +19,9 @@ impl<'a> Walk<'a> {
                 Some(Site::Offset(span(index), core(base).name()))
             }
             (CXCursor_ArraySubscriptExpr, &[base, index]) if is_accessed && core(base).is_array() => {
+                if is_last_member(core(base)) && variable_of(base).is_none() {
+                    self.function.doubt = Some("indexes a struct's last array, behind which more may be allocated");
+                }
                 // Old programs allocate more behind a struct's last array of one element.
                 let is_true = |&length: &u64| length > 1 || core(base).kind() != CXCursor_MemberRefExpr;
                 Some(Site::Below(span(index), Ty::of(core(base)).elements()?.1.filter(is_true)?))
@@ -42,7 +45,12 @@ impl<'a> Walk<'a> {
             }
             (CXCursor_CallExpr, &[callee, ref arguments @ ..]) => self.call(cursor, callee, arguments),
             (_, &[left, distance]) if matches!(operator, b"<<" | b">>" | b"<<=" | b">>=") => match left.ty().class {
-                Class::Integer { bits, .. } => Some(Site::Below(span(distance), bits.max(32).into())),
+                Class::Integer { bits, signed } => {
+                    if operator.starts_with(b"<<") && (signed || bits < 32) && cursor.value().is_none() {
+                        self.function.doubt = Some("shifts a signed number left, which may overflow");
+                    }
+                    Some(Site::Below(span(distance), bits.max(32).into()))
+                }
                 _ => self.doubt("shifts an enum or a truth value"),
             },
             _ => self.arithmetic(cursor, operator, &children).map(Site::Arithmetic),
@@ -100,14 +108,22 @@ impl<'a> Walk<'a> {
     }
 }
 
+fn is_last_member(cursor: Cursor) -> bool {
+    let members = cursor.referenced().owner().into_iter().flat_map(Cursor::children);
+    let last = members.into_iter().rfind(|it| it.kind() == CXCursor_FieldDecl);
+    cursor.kind() == CXCursor_MemberRefExpr && last.is_none_or(|last| last.name() == cursor.name())
+}
+
+pub fn is_a_stream(variable: Cursor) -> bool {
+    variable.is_global() && ["stdin", "stdout", "stderr"].contains(&variable.name().as_str())
+}
+
 fn is_fixed(cursor: Cursor) -> bool {
     let inner = core(cursor);
     match (inner.kind(), &inner.children()[..]) {
         (CXCursor_StringLiteral, _) => true,
         (CXCursor_ConditionalOperator, &[_, one, other]) => is_fixed(one) && is_fixed(other),
-        (CXCursor_DeclRefExpr, _) => {
-            inner.referenced().is_global() && ["stdin", "stdout", "stderr"].contains(&inner.name().as_str())
-        }
+        (CXCursor_DeclRefExpr, _) => is_a_stream(inner.referenced()),
         _ => false,
     }
 }

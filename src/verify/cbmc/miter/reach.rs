@@ -51,6 +51,7 @@ pub struct Reach<'a> {
     /// Why finding no difference would prove nothing.
     pub doubt: Option<String>,
     writes_shared: bool,
+    exits: bool,
 }
 
 impl<'a> Reach<'a> {
@@ -66,6 +67,7 @@ impl<'a> Reach<'a> {
             doubt,
             computes_with_pointers: false,
             writes_shared: false,
+            exits: false,
         };
         reach.functions = reach.closure(home, name);
         for callee in &mutant.calls {
@@ -137,6 +139,7 @@ impl<'a> Reach<'a> {
         for site in &function.sites {
             let Site::Call { name: callee, arguments, .. } = site else { continue };
             let is_among = |names: &[&str]| names.contains(&callee.as_str());
+            self.exits |= callee == "exit";
             match self.callee(unit, site) {
                 Callee::Far if self.units.iter().filter(|it| it.functions.contains_key(callee)).count() > 1 => {
                     doubt = Some(format!("calls `{callee}`, which several files define"))
@@ -202,6 +205,8 @@ impl<'a> Reach<'a> {
             Some("is given a pointer, and indexes, moves, casts or compares one".to_owned())
         } else if self.writes_shared && pointers + usize::from(has_globals) > 1 {
             Some("is given a pointer that may alias what else it uses".to_owned())
+        } else if self.writes_shared && self.exits {
+            Some("changes state and calls `exit`, after which a destructor or a handler may see it".to_owned())
         } else {
             intruder.map(|it| format!("shares state, and the program calls `{it}`"))
         };
