@@ -385,7 +385,10 @@ fn cbmc_follows_threads_and_says_where_it_cannot() {
         let keys = format!("entry = 'racy'; unwind = 1; pattern = 'bounded-existence'; p = 'write count'; max = {max}");
         project.add_property(&format!("writes-{max}"), "cbmc", &keys);
     }
+    let keys = "entry = 'racy'; unwind = 1; pattern = 'response'; p = 'write count'; s = 'call pthread_create'";
+    project.add_property("ordered", "cbmc", keys);
     let found = project.check();
+    assert_eq!(found["cbmc/ordered"]["verdict"], "unknown");
     assert_eq!(["cbmc/writes-1", "cbmc/writes-2"].map(|id| &found[id]["verdict"]), ["violated", "holds"], "{found:?}");
     for (entry, verdict) in expected {
         assert_eq!(found[&format!("cbmc/{entry}")]["verdict"], verdict, "{found:?}");

@@ -1,6 +1,6 @@
 //! Two techniques on the same mutants: two checkers of the same claims, or two forms of property under one checker.
 
-use super::interval::{Pooled, Tally, difference, geometric_mean, share};
+use super::interval::{Pooled, Tally, geometric_mean, paired_difference, share};
 use super::side::{Side, checker_of, grouped};
 use super::{FEWEST_SUBJECTS, mean};
 use crate::analysis::Grid;
@@ -37,7 +37,7 @@ impl Duel {
             scores: tallies(|grid, own, _| own.tally(grid)).map(|it| share(&it)),
             alone: alone.each_ref().map(|it| share(it)),
             // The mutants on which they agree say nothing of it.
-            difference: difference(&alone[0], &alone[1]),
+            difference: paired_difference(&alone[0], &alone[1]),
             cost_ratio: geometric_mean(rounds.iter().map(|(_, [one, other])| Some(one.cost? / other.cost?))),
         })
     }

@@ -74,7 +74,10 @@ impl Questions {
         let of_tests = || lineups.iter().filter(|((sort, _), _)| *sort < Sort::Properties);
         let of_properties = || lineups.iter().filter(|((sort, _), _)| *sort >= Sort::Properties);
         let pairs = of_tests().flat_map(|tests| of_properties().map(move |properties| [properties, tests]));
-        let against_tests = pairs.filter_map(|pair| {
+        let is_fair = |[(_, properties), ((sort, _), _)]: &[(&(Sort, &str), &Lineup); 2]| {
+            *sort == Sort::Tests || properties.iter().flatten().all(|(side, _)| !side.has_monitors)
+        };
+        let against_tests = pairs.filter(is_fair).filter_map(|pair| {
             let rounds = grids.iter().zip(pair[0].1.iter().zip(pair[1].1));
             let rounds = rounds.filter_map(|(grid, (one, other))| Some((grid, [&one.as_ref()?.0, &other.as_ref()?.0])));
             Duel::of(pair.map(|(&(sort, name), _)| label(sort, name)), &Vec::from_iter(rounds))

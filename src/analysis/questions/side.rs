@@ -25,6 +25,8 @@ pub(super) struct Side {
     pub cost: Option<f64>,
     /// The mean of what each member kills alone.
     pub kills_of_one: f64,
+    /// Its kills then come from all the tests.
+    pub has_monitors: bool,
 }
 
 impl Side {
@@ -39,7 +41,7 @@ impl Side {
         let members = draws().flatten().count() as f64;
         Side {
             kills: kills.into_iter().map(|it| it / count).collect(),
-            size: members / count,
+            size: members / count, has_monitors: draws().flatten().any(|it| it.watches_tests),
             cost: draws().map(|draw| grid.cost_of(draw)).sum::<Option<f64>>().map(|it| it / count),
             kills_of_one: draws().flatten().map(|it| it.kills.count_ones(..)).sum::<usize>() as f64 / members.max(1.0),
         }
@@ -81,7 +83,7 @@ pub(super) fn techniques<'d>(grid: &Grid<'d>) -> Vec<((Sort, &'d str), Side, usi
     let groups = [
         (Sort::Tests, grouped(grid.tests(), |_| Some("tests"))),
         (Sort::Suite, grouped(grid.tests(), |it| Some(it.set.as_str()))),
-        (Sort::Properties, grouped(grid.properties(), |_| Some("properties"))),
+        (Sort::Properties, grouped(grid.properties(), |it| (!it.watches_tests).then_some("properties"))),
         (Sort::Checker, grouped(grid.properties(), checker_of)),
         (Sort::Set, grouped(grid.properties(), |it| Some(it.set.as_str()))),
     ];

@@ -35,6 +35,10 @@ fn intervals_agree_with_other_tools() {
     assert_near(ends(share(&quarters)), [0.25, 0.1577652, 0.3723207]);
     assert_near(ends(difference(&quarters, &fifths)), [0.05, -0.1461019, 0.2111727]);
 
+    // With many mutants, it is Wald's for paired shares: 1.96 times the root of (0.25 + 0.25) / 50,000.
+    let many = [Tally { part: 6250.0, whole: 25_000.0 }; 2];
+    assert_near(ends(interval::paired_difference(&many, &many)).map(|it| it / 10.0), [0.0, -0.00061980, 0.00061980]);
+
     assert!(share(&tallies([1, 0], [2, 0])).unwrap().interval.is_none());
     assert!(share(&tallies([0], [0])).is_none() && difference(&one, &tallies([0; 5], [0; 5])).is_none());
     assert!(

@@ -223,7 +223,7 @@ impl<'a> Ground<'a> {
 
     /// What a property's findings on this ground depend on, apart from what its checker reads.
     pub fn recipe(&self, logic: &str, property: &Property) -> Recipe {
-        let recipe = Recipe::new(logic, 2).including(&self.recipe).with("its definition", &property.definition());
+        let recipe = Recipe::new(logic, 3).including(&self.recipe).with("its definition", &property.definition());
         if names_lines(property) { recipe.with("the layout of the sources", &self.layout) } else { recipe }
     }
 

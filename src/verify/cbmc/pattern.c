@@ -19,12 +19,14 @@ static __CPROVER_thread_local int __mutmake_seen;
 
 static void __mutmake_step(int event) {
     int symbol = SYMBOL(event, __mutmake_function);
-    if (symbol != 0 && __mutmake_is_running) {
+    if (symbol != 0) {
         __CPROVER_atomic_begin();
-        __mutmake_seen_in = __mutmake_function;
-        __mutmake_seen = event;
-        __mutmake_state = NEXT(__mutmake_state, symbol);
-        __CPROVER_assert(__mutmake_state != VIOLATED, "mutmake: the pattern");
+        if (__mutmake_is_running) {
+            __mutmake_seen_in = __mutmake_function;
+            __mutmake_seen = event;
+            __mutmake_state = NEXT(__mutmake_state, symbol);
+            __CPROVER_assert(__mutmake_state != VIOLATED, "mutmake: the pattern");
+        }
         __CPROVER_atomic_end();
     }
 }
