@@ -60,13 +60,22 @@ pub fn difference(one: &[Tally], other: &[Tally]) -> Option<Pooled> {
 /// Of two shares of the same mutants, of which none is in both: the more the one has, the fewer are left.
 pub fn paired_difference(one: &[Tally], other: &[Tally]) -> Option<Pooled> {
     let odds = |tallies| ratio(tallies, None) / (1.0 - ratio(tallies, None));
-    correlated_difference(one, other, Some(-(odds(one) * odds(other)).sqrt()).filter(|it| it.is_finite()).unwrap_or(0.0))
+    correlated_difference(
+        one,
+        other,
+        Some(-(odds(one) * odds(other)).sqrt()).filter(|it| it.is_finite()).unwrap_or(0.0),
+    )
 }
 
 fn correlated_difference(one: &[Tally], other: &[Tally], correlation: f64) -> Option<Pooled> {
     let (a, b) = (least_margins(one), least_margins(other));
     let joined = |a: f64, b: f64| (a * a + b * b - 2.0 * correlation * a * b).sqrt();
-    jackknife(one.len(), |without| ratio(one, without) - ratio(other, without), (joined(a.0, b.1), joined(a.1, b.0)), -1.0)
+    jackknife(
+        one.len(),
+        |without| ratio(one, without) - ratio(other, without),
+        (joined(a.0, b.1), joined(a.1, b.0)),
+        -1.0,
+    )
 }
 
 /// For costs and their ratios, which differ by factors. Nothing unless there are some, and all are above zero.

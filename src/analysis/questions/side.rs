@@ -41,7 +41,8 @@ impl Side {
         let members = draws().flatten().count() as f64;
         Side {
             kills: kills.into_iter().map(|it| it / count).collect(),
-            size: members / count, has_monitors: draws().flatten().any(|it| it.watches_tests),
+            size: members / count,
+            has_monitors: draws().flatten().any(|it| it.watches_tests),
             cost: draws().map(|draw| grid.cost_of(draw)).sum::<Option<f64>>().map(|it| it / count),
             kills_of_one: draws().flatten().map(|it| it.kills.count_ones(..)).sum::<usize>() as f64 / members.max(1.0),
         }

@@ -2,7 +2,7 @@
 
 use super::Threads;
 use crate::manifest::Property;
-use crate::model::{Happening, Pattern, Scope, Temporal, Answer, Counterexample, Step};
+use crate::model::{Answer, Counterexample, Happening, Pattern, Scope, Step, Temporal};
 use crate::sandbox::Outcome;
 use crate::verify::events::mark;
 use crate::verify::tool::{excerpt, printed};
@@ -95,7 +95,9 @@ pub fn read(
     }
     let has_threads = |check: &Check| check.trace.iter().any(|step| step.thread != 0);
     let doubt = match failed().filter(counts).map(has_threads).min() {
-        Some(needs_threads) => threads.against_violations.or_else(|| doubt_of_order(property)).filter(|_| needs_threads),
+        Some(needs_threads) => {
+            threads.against_violations.or_else(|| doubt_of_order(property)).filter(|_| needs_threads)
+        }
         None => threads.against_proofs,
     };
     if let Some(doubt) = doubt {
@@ -109,7 +111,7 @@ pub fn read(
     }
 }
 
-pub(super) /// Another thread can get between an access and the report of it, which matters unless events are only counted.
+/// Another thread can get between an access and the report of it, which matters unless events are only counted.
 fn doubt_of_order(property: &Property) -> Option<&'static str> {
     let Temporal { pattern, scope, events, .. } = property.temporal.as_ref()?;
     let only_counts = *scope == Scope::Globally && matches!(pattern, Pattern::Absence | Pattern::BoundedExistence);
@@ -117,7 +119,7 @@ fn doubt_of_order(property: &Property) -> Option<&'static str> {
     (has_accesses && !only_counts).then_some("CBMC cannot order one thread's reads and writes among another's events")
 }
 
-fn without_results(messages: &[Message], status: i32, outcome: &Outcome) -> Finding {
+pub(super) fn without_results(messages: &[Message], status: i32, outcome: &Outcome) -> Finding {
     let errors = messages.iter().filter(|message| message.message_type.as_deref() == Some("ERROR"));
     let errors: String = errors
         .filter_map(|it| Some(format!("{}{}\n", it.message_text.as_ref()?, at(it.source_location.as_ref()))))
