@@ -104,6 +104,7 @@ pub mod tests {
         ];
         let properties = Vec::from_iter(cases.iter().map(|(property, _)| property));
         assert_eq!(irredundant(&properties, |_, _| true), cases.each_ref().map(|(_, stays)| *stays));
-        assert_eq!(irredundant(&properties, |premise, _| premise != 3), [true; 6]);
+        // Now b must stay, and a then follows from it by the precedence.
+        assert_eq!(irredundant(&properties, |premise, _| premise != 3), [false, true, true, true, true, true]);
     }
 }
