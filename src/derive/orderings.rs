@@ -143,7 +143,7 @@ mod tests {
     fn a_pair_of_events_is_kept_just_when_its_automaton_accepts_every_run() {
         let events = ["call f", "return f", "call g", "write v"].map(|it| Selector::parse(it).unwrap());
         let (mut random, mut kept) = (fastrand::Rng::with_seed(8), [0; RULES.len()]);
-        for _ in 0..100 {
+        for _ in 0..300 {
             let runs = [(); 2].map(|()| Vec::from_iter((0..random.usize(..7)).map(|_| random.usize(..4))));
             let mut orderings = Orderings::new(&events);
             runs.iter().for_each(|run| orderings.observe(&Vec::from_iter(run.iter().map(|&it| (it, Some(0)))), true));
