@@ -10,6 +10,8 @@ pub struct Bound {
 }
 
 pub const MANIFEST_BYTES: Bound = Bound { most: 16 << 20, unit: "bytes" };
+/// Of a lock, and of the list of an artifact's files.
+pub const LIST_BYTES: Bound = Bound { most: 512 << 20, unit: "bytes" };
 pub const SOURCE_BYTES: Bound = Bound { most: 32 << 20, unit: "bytes" };
 pub const UNIVERSE_BYTES: Bound = Bound { most: 512 << 20, unit: "bytes" };
 pub const ARGUMENT_BYTES: Bound = Bound { most: 100_000, unit: "bytes" };

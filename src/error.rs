@@ -10,6 +10,12 @@ pub enum Error {
     /// A bad manifest, input file or command line.
     #[error("{0}")]
     Input(String),
+    /// A file that a later release wrote, and that must be left as it is.
+    #[error("{0}")]
+    Newer(String),
+    /// The results or the lock are not those of the study as it is.
+    #[error("{0}")]
+    Stale(String),
     /// A subject does not build, a tool is missing, or the machine fails us.
     #[error("{0}")]
     Setup(String),
@@ -23,8 +29,8 @@ pub enum Error {
 impl Error {
     pub fn exit_status(&self) -> u8 {
         match self {
-            Error::Pending => 1,
-            Error::Input(_) => 2,
+            Error::Pending | Error::Stale(_) => 1,
+            Error::Input(_) | Error::Newer(_) => 2,
             Error::Setup(_) => 3,
             Error::Interrupted => 130,
         }

@@ -1,8 +1,16 @@
-//! Make for mutation experiments.
+//! Make for mutation experiments: every mutant against every test and property, and only what changed.
 //!
-//! The command line is the public interface; `ARCHITECTURE.md` describes the inside.
+//! [`Run`] brings a study's results up to date, and [`Matrix`] reads them. [`main`] is the whole command.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/sole_killers.rs")]
+//! ```
+
+#![warn(missing_docs)]
 
 mod analysis;
+mod api;
+mod artifact;
 mod bounds;
 mod cli;
 mod compile;
@@ -27,11 +35,12 @@ mod toolchain;
 mod verify;
 mod wording;
 
+pub use api::{Detector, Error, Matrix, Mutant, Outcome, Run, enter};
+
 use std::process::ExitCode;
 
-/// Runs the `mutmake` command with this process's arguments.
-///
-/// Call it first thing in `main`: mutmake starts its sandboxes by running its own executable again.
+/// Runs the `mutmake` command with this process's arguments. Like [`enter`], it comes first in `main`.
 pub fn main() -> ExitCode {
-    if sandbox::serve_if_warden() || verify::paths::serve_if_asked() { ExitCode::SUCCESS } else { cli::main() }
+    enter();
+    cli::main()
 }

@@ -46,3 +46,18 @@ pub fn relative(from: &[u8], to: &[u8]) -> BString {
     let up = components(from).skip(shared).map(|_| &b".."[..]);
     up.chain(components(to).skip(shared)).collect::<Vec<_>>().join(&b'/').into()
 }
+
+/// For a line of text. `%`, control characters and the bytes that are not UTF-8 become `%XX`.
+pub fn escaped(path: &[u8]) -> String {
+    let chunk = |it: std::str::Utf8Chunk| {
+        let coded = |byte: u8| format!("%{byte:02X}");
+        let valid =
+            it.valid().chars().map(|c| if c == '%' || c.is_ascii_control() { coded(c as u8) } else { c.into() });
+        String::from_iter(valid.chain(it.invalid().iter().copied().map(coded)))
+    };
+    if path.is_empty() { ".".to_owned() } else { <[u8]>::utf8_chunks(path).map(chunk).collect() }
+}
+
+pub fn unescaped(text: &str) -> BString {
+    Vec::from_iter(percent_encoding::percent_decode_str(text)).into()
+}

@@ -89,3 +89,18 @@ pub fn around_difference(texts: [&str; 2], most_characters: usize) -> [String; 2
     let rest = |text: &str| shortened(&text.chars().skip(skipped).collect::<String>(), most_characters);
     texts.map(|text| format!("{}{}", if skipped > 0 { "..." } else { "" }, rest(text)))
 }
+
+/// A caution, if there are several.
+pub fn mixed_machines<'a>(machines: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let machines = Vec::from_iter(std::collections::BTreeSet::from_iter(machines));
+    (machines.len() > 1).then(|| {
+        format!("the costs were measured on different machines, and do not compare exactly: {}", some_of(&machines))
+    })
+}
+
+/// The first items, each on a new, indented line.
+pub fn listed(items: &[impl Display]) -> String {
+    const MOST: usize = 20;
+    let more = (items.len() > MOST).then(|| format!("and {} more", number((items.len() - MOST) as u64)));
+    items.iter().take(MOST).map(ToString::to_string).chain(more).map(|item| format!("\n  {item}")).collect()
+}

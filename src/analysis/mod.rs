@@ -34,7 +34,7 @@ pub use study::StudyAnalysis;
 pub use subsets::SubsetFigures;
 
 use crate::model::{Dataset, DetectorRecord, MutantRecord, Settings, Status};
-use crate::wording::count;
+use crate::wording::{count, mixed_machines};
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
@@ -167,6 +167,7 @@ impl Analysis {
             ..Analysis::default()
         };
         analysis.hybrid.target = settings.target;
+        analysis.notes.extend(mixed_machines(data.machines().into_keys()));
         analysis.survivors = subsumption::rank_survivors(&grid, &analysis);
         let all = "quality, subsumption, hybrid sets, selective mutation, statistics";
         if grid.counted == 0 {

@@ -38,8 +38,7 @@ pub fn analyze(context: &Context, args: Analyze) -> Result<u8> {
         .iter()
         .map(|data| check_interrupt().map(|()| Analysis::of(data, settings, seed)))
         .collect::<Result<_>>()?;
-    let title = if let [only] = &datasets[..] { &only.name } else { "Mutation study" };
-    let report = Report::new(title, &datasets, &analyses, settings, seed);
+    let report = Report::new(Report::title_of(None, &datasets), &datasets, &analyses, settings, seed);
     context.console.say(report.in_words());
     if let Some(partial) = datasets.iter().find(|data| data.extent.stops_at_first_kill) {
         context.console.say(match partial.undecided_cells {

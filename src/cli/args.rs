@@ -33,6 +33,15 @@ pub struct Global {
     /// The cache [default: .mutmake beside the manifest]
     #[arg(long, value_name = "DIR", global = true)]
     pub cache: Option<PathBuf>,
+    /// A cache behind that one, for several machines: a folder, s3://BUCKET/PREFIX or https://SERVER/BUCKET/PREFIX
+    #[arg(long, value_name = "PATH|URL", global = true)]
+    pub shared_cache: Option<String>,
+    /// Take from the shared cache, and add nothing to it
+    #[arg(long, global = true)]
+    pub shared_cache_read_only: bool,
+    /// Do without the manifest's shared cache
+    #[arg(long, global = true, conflicts_with = "shared_cache")]
+    pub no_shared_cache: bool,
 }
 
 #[derive(Subcommand)]
@@ -42,7 +51,7 @@ pub enum Command {
     /// Bring the results up to date
     Run(Run),
     /// Say what is stale; exit 1 if anything is
-    Status(Scope),
+    Status(Status),
     /// Say which input changed, for each task that must run again
     Explain(Scope),
     /// Print the task graph
@@ -97,6 +106,10 @@ pub enum Command {
     Reduce(super::reduce::Reduce),
     /// Compare two results folders
     Diff { old: PathBuf, new: PathBuf },
+    /// Write the study and its results into one file, as a paper's artifact
+    Pack(super::pack::Pack),
+    /// Reproduce an artifact, which runs its code; exit 1 if anything differs
+    Verify(super::verify::Verify),
     /// Look after the cache
     #[command(subcommand)]
     Cache(CacheCommand),
@@ -106,6 +119,10 @@ pub enum Command {
     Schema,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+    /// Print the manual page, for `man -l -`
+    Man,
+    #[command(name = crate::pipeline::JOB_COMMAND, hide = true)]
+    Job { folder: PathBuf, first: u32 },
 }
 
 #[derive(Args, Default)]
@@ -166,6 +183,35 @@ pub struct Run {
     /// Exit 1 if a subject scores less than this, given as 0.8 or 80%
     #[arg(long, value_name = "X", value_parser = score)]
     pub min_score: Option<f64>,
+    /// Exit 1 if an input, a tool or a result differs from mutmake.lock, and leave that as it is
+    #[arg(long)]
+    pub locked: bool,
+    /// Compute only the K-th of N shares of the cells, and write no results
+    #[arg(long, value_name = "K/N", conflicts_with_all = ["min_score", "sarif", "annotate", "executor"])]
+    pub shard: Option<crate::pipeline::Shard>,
+    /// Where the cells are computed
+    #[arg(long, value_enum, default_value_t = Executor::Local)]
+    pub executor: Executor,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Executor {
+    /// On this machine
+    Local,
+    /// In Slurm's job arrays, as [slurm] in the manifest describes them
+    Slurm,
+}
+
+#[derive(Args)]
+pub struct Status {
+    #[command(flatten)]
+    pub scope: Scope,
+    /// Go by mutmake.lock alone, as happens anyway where the cache has not made the results
+    #[arg(long, conflicts_with_all = ["diff", "sample", "first_kill"])]
+    pub locked: bool,
+    /// The same, for a machine whose tools are not those that made the results
+    #[arg(long, conflicts_with_all = ["diff", "sample", "first_kill"])]
+    pub ignore_tools: bool,
 }
 
 #[derive(Args)]

@@ -12,23 +12,28 @@ mod diff;
 mod doctor;
 mod graph;
 mod init;
+mod man;
 mod mine;
 mod mutants;
+mod pack;
 mod progress;
 mod proposal;
 mod reduce;
 mod run;
 mod show;
 mod status;
+mod verify;
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::manifest::{self, Experiment, Subject};
 use crate::pipeline::{Narrowing, Options, Study};
 use crate::sandbox;
+use crate::store::{Location, Sharing};
 use args::{Cli, Command, Global, Scope};
 use clap::{CommandFactory, FromArgMatches};
 use console::Console;
 use progress::Progress;
+use std::path::Path;
 use std::process::ExitCode;
 
 const GATE_FAILED: u8 = 1;
@@ -67,22 +72,25 @@ fn start(context: &Context, command: Command) -> Result<u8> {
             .map_err(|cause| Error::Input(format!("cannot change to {}: {cause}", folder.display())))?;
     }
     sandbox::catch_interrupts()?;
-    let jobs = context.global.jobs.map_or(0, usize::from);
-    let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(crate::bounds::STACK_BYTES).build();
-    workers.map_err(std::io::Error::other).doing(|| "start the workers")?.install(|| dispatch(context, command))
+    crate::pipeline::with_workers(context.global.jobs, || dispatch(context, command))
 }
 
 fn dispatch(context: &Context, command: Command) -> Result<u8> {
     match command {
         Command::Init => init::init(context),
-        Command::Run(run) if run.dry_run => {
-            status::report(context, &run.scope, status::Detail::Work).map(|it| it.errors)
-        }
+
         Command::Run(run) => run::run(context, &run),
-        Command::Status(scope) => {
-            status::report(context, &scope, status::Detail::Work).map(|it| it.errors.max(u8::from(it.stale)))
+        Command::Status(args) => status::status(context, &args),
+        Command::Explain(scope) => {
+            status::foresee(context, &context.open(&scope, false)?, &scope, status::Detail::Reasons)
         }
-        Command::Explain(scope) => status::report(context, &scope, status::Detail::Reasons).map(|it| it.errors),
+        Command::Pack(args) => pack::pack(context, args),
+        Command::Verify(args) => verify::verify(context, args),
+        Command::Job { folder, first } => crate::pipeline::do_share(&folder, first, &context.progress).map(|()| 0),
+        Command::Man => {
+            context.console.document(&man::page(), "page");
+            Ok(0)
+        }
         Command::Graph { scope, format } => graph::graph(context, &scope, format),
         Command::Mutants { subjects, fewer } => mutants::list(context, &Scope { subjects, fewer, ..Scope::default() }),
         Command::Show { id, patch: true, scope, .. } => show::patch(context, &scope, &id),
@@ -127,14 +135,24 @@ impl Context {
         };
         let mut options = Options {
             cache: self.global.cache.clone(),
+            sharing: self.sharing(&experiment)?,
             out: scope.out.clone(),
             reference: scope.reference,
-            retry: false,
             narrowing,
-            keep_cache: false,
+            ..Options::default()
         };
         adjust(&mut options);
         Study::open(experiment, options, &self.progress)
+    }
+
+    /// The command line's word goes before the manifest's.
+    fn sharing(&self, experiment: &Experiment) -> Result<Option<Sharing>> {
+        let Global { shared_cache, shared_cache_read_only, no_shared_cache, .. } = &self.global;
+        let given = shared_cache.as_ref().map(|text| Location::parse(text, Path::new(""))).transpose();
+        let given = given.map_err(|problem| Error::Input(format!("--shared-cache: {problem}")))?;
+        let is_read_only = *shared_cache_read_only || given.is_none() && experiment.shared_cache_read_only;
+        let location = given.or_else(|| experiment.shared_cache.clone()).filter(|_| !no_shared_cache);
+        Ok(location.map(|location| Sharing { location, is_read_only, sibling: None }))
     }
 
     /// One broken subject does not stop the others. Each error is told at once, and kept.

@@ -1,13 +1,13 @@
 //! `mutmake run`.
 
-use super::args::Run;
+use super::args::{Executor, Run};
 use super::closing::describe;
 use super::console::complain;
-use super::{Context, Outcomes};
+use super::{Context, Outcomes, status};
 use crate::error::{Error, Result};
-use crate::pipeline::{CellCounts, Observer, Study, Update};
+use crate::pipeline::{CellCounts, Compared, Delegated, Observer, Study, Update};
 use crate::profile;
-use crate::report::{SubjectState, Summary, annotations, sarif};
+use crate::report::{Summary, annotations, sarif};
 use crate::wording::{count, number, percent};
 use serde_json::json;
 use std::fs::{self, File};
@@ -27,24 +27,33 @@ pub fn run(context: &Context, run: &Run) -> Result<u8> {
 
 fn update(context: &Context, run: &Run) -> Result<u8> {
     let began = Instant::now();
-    let study = context.open_with(&run.scope, |options| (options.keep_cache, options.retry) = (true, run.retry))?;
-    study.subjects(&run.scope.subjects.names)?;
-    let _lock = study.results.claim(|| {
+    let mut study = context.open_with(&run.scope, |options| {
+        (options.keep_cache, options.retry, options.narrowing.shard) = (!run.dry_run, run.retry, run.shard);
+    })?;
+    let names = &run.scope.subjects.names;
+    study.subjects(names)?;
+    study.check_lock_format()?;
+    let lock = run.locked.then(|| study.require_lock()).transpose()?;
+    lock.iter().try_for_each(|lock| study.hold_to(lock, names, Compared::Inputs, study.differing_tools(lock)))?;
+    if run.dry_run {
+        return status::foresee(context, &study, &run.scope, status::Detail::Work);
+    } else if run.shard.is_some() {
+        return compute_shard(context, run, &study, began);
+    }
+    let _claim = study.results.claim(|| {
         context.progress.say(&format!("waiting for another mutmake that is writing {}", study.results.path.display()))
     })?;
+    let delegated = if run.executor == Executor::Slurm { study.delegate(names)? } else { Delegated::default() };
     let outcomes = context.for_each_subject(&study, &run.scope, |subject| {
-        let update = study.update(subject)?;
+        let update = study.merge(subject, &delegated)?;
         update.summary.warnings.iter().for_each(|warning| complain(&format!("warning: {}: {warning}", subject.name)));
         context.console.say(describe(&subject.name, &update.summary));
         Ok(update)
     })?;
-    let state = |(subject, outcome): &(&crate::manifest::Subject, Result<Update>)| SubjectState {
-        name: subject.name.clone(),
-        error: outcome.as_ref().err().map(ToString::to_string),
-        summary: outcome.as_ref().ok().map(|update| update.summary.clone()),
-    };
-    let whole = study.summarise(&outcomes.0.iter().map(state).collect::<Vec<_>>())?;
-    study.publish(&whole)?;
+    let whole = study.conclude(&outcomes.0)?;
+    if lock.is_none() {
+        study.write_lock(&outcomes.0);
+    }
     tell_reviewers(context, run, &study, &outcomes)?;
     let mut cells = CellCounts::default();
     outcomes.successes().for_each(|(_, update)| cells += update.cells);
@@ -61,12 +70,13 @@ fn update(context: &Context, run: &Run) -> Result<u8> {
             study.results.path.display()
         ));
     }
-    let shortfalls: Vec<String> = outcomes
+    let mut shortfalls: Vec<String> = outcomes
         .successes()
         .filter_map(|(subject, update)| shortfall(&subject.name, &update.summary, run.min_score?))
         .collect();
+    shortfalls.extend(lock.iter().flat_map(|lock| study.unlocked_results(lock, &outcomes.0)));
     shortfalls.iter().for_each(|shortfall| complain(shortfall));
-    let subject = |Update { summary, cells }: &Update| {
+    let subject = |Update { summary, cells, .. }: &Update| {
         json!({
             "score": summary.score, "score_interval": summary.score_interval, "extent": summary.extent,
             "mutants": summary.mutants, "tests": summary.tests, "properties": summary.properties,
@@ -79,6 +89,27 @@ fn update(context: &Context, run: &Run) -> Result<u8> {
         || json!({ "compiles": compiles, "cells": cells, "runs": runs, "score": whole.score, "subjects": outcomes.to_json(subject) }),
     );
     Ok(outcomes.exit_status(!shortfalls.is_empty()))
+}
+
+fn compute_shard(context: &Context, run: &Run, study: &Study, began: Instant) -> Result<u8> {
+    let outcomes = context.for_each_subject(study, &run.scope, |subject| study.compute_shard(subject))?;
+    study.finish_sharing();
+    let (mut cells, compiles) = (CellCounts::default(), study.compiles.load(Ordering::Relaxed));
+    outcomes.successes().for_each(|(_, own)| cells += *own);
+    context.console.say(format!(
+        "{} in this shard: {} from the cache, {} computed. {}, {:.1} s. A plain `mutmake run` on the same {} merges the shards",
+        count(cells.total, "cell"),
+        number(cells.cached),
+        number(cells.computed),
+        count(compiles, "compile"),
+        began.elapsed().as_secs_f64(),
+        if study.has_shared() { "shared cache" } else { "local cache" },
+    ));
+    let subjects = || outcomes.to_json(|cells| json!({ "cells": cells }));
+    context.console.answer(
+        || json!({ "compiles": compiles, "cells": cells, "shared": study.has_shared(), "subjects": subjects() }),
+    );
+    Ok(outcomes.exit_status(false))
 }
 
 /// Why a subject fails `--min-score`. A change that has no mutants passes.

@@ -1,11 +1,13 @@
-//! `mutmake status`, `explain` and `run --dry-run`: three views of one dry run.
+//! `mutmake status`, `explain` and `run --dry-run`: three views of one dry run. `status` can also go by the lock.
 
 use super::Context;
-use super::args::Scope;
+use super::args::{Scope, Status};
+use super::console::complain;
 use crate::error::Result;
 use crate::graph::State;
-use crate::pipeline::{CellCounts, Plan};
-use crate::wording::{count, number};
+use crate::manifest::Subject;
+use crate::pipeline::{CellCounts, Compared, Plan, Study};
+use crate::wording::{count, listed, number, some_of};
 use serde_json::json;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,25 +18,84 @@ pub enum Detail {
     Reasons,
 }
 
-pub struct Findings {
-    pub stale: bool,
-    /// The exit status that the subjects' errors call for.
-    pub errors: u8,
+/// How a subject stands. It has at least one of the two.
+struct Standing {
+    plan: Option<Plan>,
+    /// From the lock.
+    differences: Option<Vec<String>>,
 }
 
-pub fn report(context: &Context, scope: &Scope, detail: Detail) -> Result<Findings> {
-    let study = context.open(scope, false)?;
-    let outcomes = context.for_each_subject(&study, scope, |subject| {
-        study.plan(subject).inspect(|plan| context.console.say(describe(&subject.name, plan, detail)))
-    })?;
-    let stale = outcomes.successes().any(|(_, plan)| plan.graph.is_stale());
+impl Standing {
+    fn is_stale(&self) -> bool {
+        self.plan.iter().any(|plan| plan.graph.is_stale()) || self.differences.iter().any(|it| !it.is_empty())
+    }
+}
+
+pub fn status(context: &Context, Status { scope, locked, ignore_tools }: &Status) -> Result<u8> {
+    let (study, by_lock_alone) = (context.open(scope, false)?, *locked || *ignore_tools);
+    let is_whole = scope.fewer.diff.is_none() && scope.fewer.sample.is_none() && !scope.first_kill;
+    let subjects = study.subjects(&scope.subjects.names)?;
+    let lock = match by_lock_alone {
+        true => Some(study.require_lock()?),
+        false if is_whole && !subjects.iter().all(|it| study.has_made_results(it)) => study.read_lock()?,
+        false => None,
+    };
+    let tools = lock.iter().filter(|_| !ignore_tools).flat_map(|lock| match &lock.tools.missing()[..] {
+        [] => study.differing_tools(lock),
+        missing => {
+            complain(&format!("note: the tools are not compared, since this machine lacks {}", some_of(missing)));
+            Vec::new()
+        }
+    });
+    let tools = Vec::from_iter(tools);
+    let standing = |subject: &Subject| {
+        let lock = lock
+            .as_ref()
+            .filter(|it| by_lock_alone || it.subject(&subject.name).is_some() && !study.has_made_results(subject));
+        let differences = lock.map(|lock| study.differences(lock, subject, Compared::InputsAndResults)).transpose()?;
+        let differences = differences.map(|own| [own, tools.clone()].concat());
+        let needs_plan =
+            differences.as_ref().is_none_or(|it| !it.is_empty() && !by_lock_alone && study.has_run(subject));
+        Ok(Standing { plan: needs_plan.then(|| study.plan(subject)).transpose()?, differences })
+    };
+    let (errors, is_stale) = report(context, &study, scope, Detail::Work, standing)?;
+    Ok(errors.max(u8::from(is_stale)))
+}
+
+pub fn foresee(context: &Context, study: &Study, scope: &Scope, detail: Detail) -> Result<u8> {
+    let standing = |subject: &Subject| Ok(Standing { plan: Some(study.plan(subject)?), differences: None });
+    report(context, study, scope, detail, standing).map(|(errors, _)| errors)
+}
+
+/// The exit status that the subjects' errors call for, and whether any is stale.
+fn report(
+    context: &Context,
+    study: &Study,
+    scope: &Scope,
+    detail: Detail,
+    standing: impl Fn(&Subject) -> Result<Standing>,
+) -> Result<(u8, bool)> {
+    let tell = |name: &str, Standing { plan, differences }: &Standing| {
+        match differences.as_deref() {
+            Some([]) => context.console.say(format!("{name}: up to date, by mutmake.lock")),
+            Some(some) => context.console.say(format!("{name}: stale, by mutmake.lock{}", listed(some))),
+            None => {}
+        }
+        let news = plan.iter().filter(|plan| differences.is_none() || plan.graph.is_stale());
+        news.for_each(|plan| context.console.say(describe(name, plan, detail)));
+    };
+    let outcomes =
+        context.for_each_subject(study, scope, |subject| standing(subject).inspect(|it| tell(&subject.name, it)))?;
+    let stale = outcomes.successes().any(|(_, it)| it.is_stale());
     let mut cells = CellCounts::default();
-    outcomes.successes().for_each(|(_, plan)| cells += plan.cells);
-    let subject =
-        |plan: &Plan| json!({ "stale": plan.graph.is_stale(), "cells": plan.cells, "tasks": plan.graph.in_order().0 });
+    outcomes.successes().flat_map(|(_, it)| &it.plan).for_each(|plan| cells += plan.cells);
+    let subject = |it: &Standing| {
+        let (cells, tasks) = it.plan.as_ref().map(|plan| (plan.cells, plan.graph.in_order().0)).unwrap_or_default();
+        json!({ "stale": it.is_stale(), "cells": cells, "tasks": tasks, "differences": it.differences })
+    };
     let compiles = study.compiles.load(std::sync::atomic::Ordering::Relaxed);
     context.console.answer(|| json!({ "dry_run": true, "stale": stale, "compiles": compiles, "cells": cells, "subjects": outcomes.to_json(subject) }));
-    Ok(Findings { stale, errors: outcomes.exit_status(false) })
+    Ok((outcomes.exit_status(false), stale))
 }
 
 fn describe(name: &str, plan: &Plan, detail: Detail) -> String {

@@ -77,6 +77,8 @@ fn counterpart<'p>(path: &[u8], project: &BTreeSet<&'p BString>) -> Result<Optio
 /// Files that match none of the build's, such as notes and makefiles, are passed over.
 fn replacements(inputs: &Inputs, folder: &[u8], real: &[u8], project: &BTreeSet<&BString>) -> Result<Files> {
     let mut files: Vec<(BString, Vec<u8>)> = Vec::new();
+    let folders = inputs.snapshot.below(real).filter(|(_, entry)| **entry == Entry::Folder);
+    folders.map(|(path, _)| join(real, path)).chain([real.into()]).for_each(|folder| inputs.lists(&folder));
     let mut inside: Vec<&[u8]> = inputs
         .snapshot
         .below(real)

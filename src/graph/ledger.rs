@@ -7,6 +7,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::profile::timed;
 use crate::store::Read;
+use fixedbitset::FixedBitSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
@@ -60,11 +61,13 @@ impl<'a> Ledger<'a> {
         for (id, Batch::<T> { reads, items }) in make.store.records(key) {
             let changes: Vec<Option<String>> = reads.iter().map(|read| make.change_in(read)).collect();
             let reads: Vec<Arc<Read>> = reads.into_iter().map(Arc::new).collect();
+            let mut used: Option<FixedBitSet> = None;
             for (item, positions, value) in items.into_iter().filter(|(item, ..)| wanted(*item)) {
                 let changed: BTreeSet<String> =
                     positions.iter().filter_map(|&position| changes[position as usize].clone()).collect();
                 if changed.is_empty() {
-                    make.uses(id, &[]);
+                    used.get_or_insert_with(|| FixedBitSet::with_capacity(reads.len()))
+                        .extend(positions.iter().map(|&it| it as usize));
                     found(Item {
                         key: item,
                         value,
@@ -73,6 +76,10 @@ impl<'a> Ledger<'a> {
                 } else if outdated.get(&item).is_none_or(|other| changed.len() < other.len()) {
                     outdated.insert(item, changed);
                 }
+            }
+            if let Some(used) = used {
+                make.uses(id, &[]);
+                make.inputs.uses(used.ones().map(|position| &reads[position].access));
             }
         }
         outdated
@@ -104,6 +111,7 @@ impl<'a> Ledger<'a> {
             batch.items.push((*key, own, value));
         }
         self.make.uses(self.make.store.put_record(self.key, &batch)?, &[]);
+        self.make.inputs.uses(batch.reads.iter().map(|read| &read.access));
         Ok(())
     }
 }

@@ -5,6 +5,7 @@
 
 mod ledger;
 mod recipe;
+pub mod slurm;
 mod tasks;
 
 pub use ledger::{Item, Ledger};
@@ -14,7 +15,7 @@ pub use tasks::{State, TaskGraph};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::sandbox::{Access, check_interrupt};
-use crate::store::{Inputs, Read, RecordId, Store, Sweep, Usage};
+use crate::store::{Inputs, Read, RecordId, Store, Stored, Sweep, Usage};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -123,6 +124,7 @@ impl<'a> Make<'a> {
             let changed: Vec<String> = record.reads.iter().filter_map(|read| self.change_in(read)).collect();
             if changed.is_empty() && record.blobs.iter().all(|&blob| self.store.has_blob(blob)) {
                 self.uses(id, &record.blobs);
+                self.inputs.uses(record.reads.iter().map(|read| &read.access));
                 self.mark(label, State::Cached, Vec::new());
                 return Ok((record.value, record.reads));
             }
@@ -140,6 +142,7 @@ impl<'a> Make<'a> {
             return Err(Error::Pending);
         }
         let Made { value, accesses, blobs } = crate::profile::timed(label, compute)?;
+        self.inputs.uses(&accesses);
         let record = Record { reads: self.inputs.record(accesses), blobs, value };
         // A dry run stores nothing, so that asking twice gives the same answer.
         if !self.dry {
@@ -200,10 +203,18 @@ impl<'a> Make<'a> {
     }
 
     fn uses(&self, record: RecordId, blobs: &[Digest]) {
+        if !self.dry {
+            self.store.offer(blobs.iter().copied().map(Stored::Blob).chain([Stored::Record(record)]));
+        }
         let usage = &mut self.journal.lock().unwrap().usage;
         usage.records.insert(record);
         usage.blobs.extend(blobs);
     }
+}
+
+/// What the latest run under this name used. Nothing if there was none.
+pub fn usage_of(store: &Store, name: &str) -> Option<Usage> {
+    store.note::<Journal>(&format!("{name}{JOURNAL_SUFFIX}")).map(|journal| journal.usage)
 }
 
 /// Keeps what the latest run under each wanted name used, and removes the rest.

@@ -129,25 +129,39 @@ impl Subject {
             .chain(of_suites.flat_map(|it| it.cflags.iter().chain(it.ldflags.iter().flatten())))
     }
 
+    /// The globs that name its sources, tests and faults.
+    fn path_lists(&self) -> Vec<&PathList> {
+        let of_suites = self.suites.iter().filter_map(|suite| match &suite.kind {
+            SuiteKind::Framework { sources, .. } => sources.as_ref().map(|it| &it.files),
+            SuiteKind::Command { cases, .. } => cases.as_ref(),
+            SuiteKind::Universe { .. } | SuiteKind::Generated { .. } => None,
+        });
+        let of_subsets = self
+            .subsets
+            .iter()
+            .filter_map(|it| if let Members::Listed(files) = &it.members { Some(files) } else { None });
+        [&self.sources, &self.support, &self.faults].into_iter().chain(of_suites).chain(of_subsets).collect()
+    }
+
+    /// All that those match, as paths of the tree.
+    pub fn named_paths(&self, snapshot: &Snapshot) -> Vec<BString> {
+        let matches = |list: &PathList| match std::ptr::eq(list, &self.faults) {
+            true => list.files_and_folders(snapshot),
+            false => list.files(snapshot),
+        };
+        self.path_lists().into_iter().flat_map(matches).flatten().map(|path| snapshot.in_dir(&path)).collect()
+    }
+
     /// `inputs`, and whatever else the manifest names. `excluded` are folders of mutmake's own.
     pub fn selection(&self, excluded: Vec<PathBuf>) -> Selection {
-        let mut globs: Vec<&BString> =
-            [&self.sources, &self.support, &self.faults].into_iter().flat_map(PathList::included).collect();
+        let globs: Vec<&BString> = self.path_lists().into_iter().flat_map(PathList::included).collect();
         let above = |path: &BString| components(path).next() == Some(b"..");
         let in_flags = self.flags().filter_map(|flag| path_in_flag(flag));
         let mut paths: Vec<BString> = in_flags.map(|path| normalised(path.as_bytes())).filter(above).collect();
         for suite in &self.suites {
             paths.extend(Some(suite.cwd.clone()).filter(above));
-            match &suite.kind {
-                SuiteKind::Universe { file, .. } => paths.extend([file.clone(), inputs_of(file)]),
-                SuiteKind::Generated { .. } => {}
-                SuiteKind::Framework { sources, .. } => globs.extend(sources.iter().flat_map(|it| it.files.included())),
-                SuiteKind::Command { cases, .. } => globs.extend(cases.iter().flat_map(PathList::included)),
-            }
-        }
-        for subset in &self.subsets {
-            if let Members::Listed(files) = &subset.members {
-                globs.extend(files.included());
+            if let SuiteKind::Universe { file, .. } = &suite.kind {
+                paths.extend([file.clone(), inputs_of(file)]);
             }
         }
         paths.extend(self.properties.iter().flat_map(Property::files).map(|(_, file)| file.clone()));

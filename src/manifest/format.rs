@@ -20,6 +20,13 @@ pub struct Manifest {
     pub name: Option<String>,
     /// Every random choice derives from it. Default: 1.
     pub seed: Option<u64>,
+    /// A cache that several machines use: a folder from the manifest's, s3://BUCKET/PREFIX or https://SERVER/BUCKET/PREFIX.
+    pub shared_cache: Option<String>,
+    /// Whether to take from the shared cache and add nothing. Default: false.
+    #[serde(default)]
+    pub shared_cache_read_only: bool,
+    #[serde(default)]
+    pub slurm: super::Slurm,
     /// Values for every subject that does not give its own.
     pub defaults: Option<Defaults>,
     /// Choices of the analyses. Changing one reruns no cell.

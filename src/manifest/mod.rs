@@ -2,6 +2,8 @@
 
 mod build;
 mod claim;
+mod cluster;
+mod definition;
 mod draft;
 mod exclusion;
 mod expression;
@@ -17,6 +19,7 @@ mod suite;
 mod validate;
 
 pub use build::OwnBuild;
+pub use cluster::Slurm;
 pub use draft::draft;
 pub use exclusion::{Exclusion, files_matching, functions_matching};
 pub use expression::Expression;
@@ -45,6 +48,11 @@ pub struct Experiment {
     pub name: Option<String>,
     pub seed: u64,
     pub settings: Settings,
+    pub shared_cache: Option<crate::store::Location>,
+    pub shared_cache_read_only: bool,
+    pub slurm: Slurm,
+    /// The manifest itself.
+    pub file: PathBuf,
     /// The manifest's folder.
     pub folder: PathBuf,
     /// At least one.
@@ -59,6 +67,11 @@ pub struct Subject {
     /// A canonical path.
     #[serde(skip)]
     pub dir: PathBuf,
+    /// The same as it is written, and the files of `include` from there.
+    #[serde(skip)]
+    pub written_dir: String,
+    #[serde(skip)]
+    pub included: Vec<(String, Origin)>,
     pub sources: PathList,
     pub support: PathList,
     pub faults: PathList,

@@ -1,6 +1,6 @@
 //! Where in a manifest something was said, so that an error can point there.
 
-use crate::bounds::MANIFEST_BYTES;
+use crate::bounds::{Bound, MANIFEST_BYTES};
 use crate::error::{Error, Result};
 use crate::text;
 use crate::wording::nearest;
@@ -33,13 +33,15 @@ pub struct Origin {
 impl Origin {
     /// The top of a file.
     pub fn read(path: &Path) -> Result<Origin> {
+        Origin::read_up_to(path, &MANIFEST_BYTES)
+    }
+
+    pub fn read_up_to(path: &Path, bound: &Bound) -> Result<Origin> {
         let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
         let unreadable = |error| Error::Input(format!("cannot read {name}: {error}"));
         let mut saved = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MANIFEST_BYTES.most + 1).read_to_end(&mut saved))
-            .map_err(unreadable)?;
-        MANIFEST_BYTES.check(saved.len() as u64, &name)?;
+        File::open(path).and_then(|file| file.take(bound.most + 1).read_to_end(&mut saved)).map_err(unreadable)?;
+        bound.check(saved.len() as u64, &name)?;
         let text = text::decode(&text::plain_bytes(&saved));
         Ok(Origin { document: Arc::new(Document { name, text }), steps: Vec::new() })
     }

@@ -10,14 +10,15 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::model::{Language, SampleSize, Settings, UsersOperator};
+use crate::store::Location;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
 const VERSION: i64 = 1;
 /// These sit beside the subjects' folders in the results.
-const RESERVED_NAMES: [&str; 6] =
-    ["tables", "figures", "summary.json", "results.sqlite", "report.html", "mutation-report.json"];
+const RESERVED_NAMES: [&str; 7] =
+    ["tables", "figures", "summary.json", "timings.json", "results.sqlite", "report.html", "mutation-report.json"];
 
 impl Experiment {
     pub fn load(path: &Path) -> Result<Experiment> {
@@ -63,7 +64,22 @@ impl Experiment {
         within(&at, "target", settings.target, 0.0, 1.0)?;
         within(&at, "selective_target", settings.selective_target, 0.0, 1.0)?;
         within(&at, "samples", settings.samples.into(), 1.0, Settings::MOST_SAMPLES.into())?;
-        Ok(Experiment { settings, name: manifest.name, seed: manifest.seed.unwrap_or(1), folder, subjects, origin })
+        manifest.slurm.check(&origin.key("slurm"))?;
+        // The usual error would quote the line, and any secret in it.
+        let refuse = |problem| Error::Input(format!("{}: `shared_cache`: {problem}", path.display()));
+        let shared_cache = manifest.shared_cache.map(|text| Location::parse(&text, &folder).map_err(refuse));
+        Ok(Experiment {
+            settings,
+            name: manifest.name,
+            seed: manifest.seed.unwrap_or(1),
+            shared_cache: shared_cache.transpose()?,
+            shared_cache_read_only: manifest.shared_cache_read_only,
+            slurm: manifest.slurm,
+            file: path.to_owned(),
+            folder,
+            subjects,
+            origin,
+        })
     }
 }
 
@@ -134,6 +150,8 @@ fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, o
         properties: Vec::new(),
         equivalent: BTreeSet::new(),
         dir: dir.clone(),
+        written_dir: dir_name.to_owned(),
+        included: Vec::new(),
         origin: origin.clone(),
     };
     let own = format::Included { tests: written.tests, properties: written.properties, equivalent: written.equivalent };
@@ -148,6 +166,7 @@ fn subject(written: format::Subject, defined: &[UsersOperator], folder: &Path, o
         }
         let origin = Origin::read(&path)?;
         add_entries(&mut subject, origin.parse()?, &origin)?;
+        subject.included.push((file.clone(), origin));
     }
     check_entries(&subject).map(|()| subject)
 }

@@ -4,6 +4,7 @@ use super::{Column, Extent, Status};
 use fixedbitset::FixedBitSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Dataset {
@@ -67,6 +68,8 @@ pub struct DetectorRecord {
     pub baseline: String,
     /// In seconds.
     pub cost: f64,
+    /// That measured it. Empty where that is not known.
+    pub machine: String,
     pub kills: FixedBitSet,
     /// With its kills. Empty for a property, or without coverage.
     pub reaches: FixedBitSet,
@@ -152,6 +155,14 @@ impl Dataset {
     /// How many mutants are part of scores.
     pub fn counted(&self) -> usize {
         self.mutants.iter().filter(|mutant| mutant.status != Status::Equivalent).count()
+    }
+
+    /// Each that measured costs, with how many.
+    pub fn machines(&self) -> BTreeMap<&str, usize> {
+        let mut machines = BTreeMap::new();
+        let known = self.detectors.iter().filter(|it| !it.machine.is_empty());
+        known.for_each(|it| *machines.entry(it.machine.as_str()).or_default() += 1);
+        machines
     }
 
     /// Nothing where no mutant counts.

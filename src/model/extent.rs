@@ -28,7 +28,7 @@ pub struct Unread {
     pub diagnostic: String,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum SampleSize {
     Count(u64),
     /// The chance of each mutant.

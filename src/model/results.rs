@@ -80,6 +80,8 @@ pub struct Detector {
     pub baseline: Baseline,
     /// The CPU time of one run on the plain original.
     pub cost: Duration,
+    /// That measured it.
+    pub machine: String,
     /// By row. Empty unless the baseline is usable.
     pub verdicts: Arc<Column>,
     /// The rows that it kills.

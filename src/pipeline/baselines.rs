@@ -30,6 +30,8 @@ pub struct Standing {
     pub behaviour: Behaviour,
     /// The least CPU time of a plain run.
     pub cost: Duration,
+    /// That measured it.
+    pub machine: String,
     /// The most that any run of the original computed, and waited.
     pub slowest: Duration,
     pub blocked: Duration,
@@ -124,7 +126,7 @@ pub fn establish<'a>(
 }
 
 fn recipe(of_programs: &Recipe) -> Recipe {
-    Recipe::new("baseline", 4).including(of_programs)
+    Recipe::new("baseline", 5).including(of_programs)
 }
 
 /// The standings of these tests that follow from those under the last run's code.

@@ -57,6 +57,8 @@ pub struct Bench<'a> {
     /// The inputs as the user has them, and what the project's own build does with them.
     pub given: &'a Snapshot,
     pub capture: Option<&'a Capture>,
+    /// The programs that the subject names.
+    pub tools: Vec<&'a PathBuf>,
     /// One for each kind of [`Sockets`]. The second three keep warm JVMs, which any other run would end.
     sandboxes: &'a [[Sandbox; 3]; 2],
     /// Keeps a warm javac.
@@ -70,14 +72,18 @@ impl Study<'_> {
         self.survey_with(subject, checkers(subject, &subject.properties))
     }
 
+    pub(super) fn selection(&self, subject: &Subject) -> Selection {
+        let own = [&self.cache, &self.results.path].into_iter().chain(&self.other_cache);
+        subject.selection(own.filter_map(|it| it.canonicalize().ok()).chain([self.store.folder().to_owned()]).collect())
+    }
+
     /// Only these checkers need be there.
     pub(super) fn survey_with(
         &self,
         subject: &Subject,
         checkers: impl Iterator<Item = Result<PathBuf>>,
     ) -> Result<Survey> {
-        let own = [&self.cache, &self.results.path].into_iter().filter_map(|folder| folder.canonicalize().ok());
-        let selection = subject.selection(own.chain([self.store.folder().to_owned()]).collect());
+        let selection = self.selection(subject);
         let snapshot = self.store.snapshot(&selection)?;
         let compiler = toolchain::require_program("compiler", &subject.compiler, &subject.dir);
         // A slip in the manifest is told before a missing tool.
@@ -118,13 +124,19 @@ impl Study<'_> {
         let make = make.moved_to(built.as_ref().unwrap_or(&given));
         let sandboxes =
             [(); 2].map(|()| [Sockets::None, Sockets::Local, Sockets::All].map(|it| sandbox(make.inputs, it)));
-        let compiler = Compiler::new(&make, &sandboxes[0][0], subject, &survey.compiler, &self.compiles)?;
+        let mut compiler = Compiler::new(&make, &sandboxes[0][0], subject, &survey.compiler, &self.compiles)?;
+        let captured = capture.iter().flat_map(|it| &it.commands).flat_map(|it| &it.flags).map(|flag| flag.as_bytes());
+        // Another machine of a shared cache may be unable to run such a program.
+        if subject.flags().map(String::as_bytes).chain(captured).any(|flag| flag.ends_with(b"=native")) {
+            compiler.recipe = compiler.recipe.with("the processor", &toolchain::instruction_set());
+        }
         let result = work(&Bench {
             study: self,
             subject,
             make: &make,
             compiler,
             given: &given.snapshot,
+            tools: Vec::from_iter([&survey.compiler].into_iter().chain(&survey.tools)),
             capture: capture.as_ref(),
             sandboxes: &sandboxes,
             jdk: survey.jdk.as_ref(),
@@ -154,7 +166,7 @@ pub fn checkers<'p>(
 }
 
 /// Whatever the manifest names by an absolute path, in case that lies under `/tmp`.
-fn visible_paths(subject: &Subject, survey: &Survey) -> Vec<BString> {
+pub(super) fn visible_paths(subject: &Subject, survey: &Survey) -> Vec<BString> {
     let compiler_env = toolchain::compiler_environment();
     let mut words: Vec<&String> = subject
         .flags()
@@ -231,6 +243,7 @@ impl Bench<'_> {
     }
 
     pub fn begin(&self, stage: &str, units: usize) {
+        self.study.tell_trouble();
         if units > 0 && !self.make.dry {
             self.study.observer.begin(&self.subject.name, stage, units as u64);
         }

@@ -92,6 +92,7 @@ fn detector_record(detector: &Detector, rows: &[usize]) -> DetectorRecord {
         check: detector.check.clone(),
         baseline: detector.baseline.name(),
         cost: detector.cost.as_secs_f64(),
+        machine: detector.machine.clone(),
         kills: verdicts.killed_rows(rows.len()),
         reaches,
         undecided: FixedBitSet::new(),

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::OnceLock;
 
-const NOTE: &str = "editions";
+pub const NOTE: &str = "editions";
 
 /// As a detour, it says that the run may have entered any function.
 pub const ANY_FUNCTION: u32 = u32::MAX;

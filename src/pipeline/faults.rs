@@ -126,7 +126,11 @@ fn try_pieces(bench: &Bench, twins: &BTreeMap<Digest, Digest>, pieces: &[Piece])
 
 fn build(bench: &Bench, programs: &Programs) -> Result<Vec<(Fault, Digest)>> {
     let original = &programs.sources.builder;
-    let faults = Fault::read_all(&programs.sources.faults, original)?;
+    let mut faults = Fault::read_all(&programs.sources.faults, original)?;
+    if let Some(shard) = bench.study.narrowing.shard {
+        let own = shard.share_of(&bench.subject.name, faults.iter().map(|fault| fault.name.clone()));
+        faults.retain(|fault| own.contains(&fault.name));
+    }
     let with_fault = |recipe: Recipe, fault: &Fault| recipe.with(format!("the fault {}", fault.name), &fault.files);
     bench.make.remember(stages::FAULT_BUILDS, faults.iter().fold(original.recipe(), with_fault));
     let build = |fault: &Fault| match fault.builder(original, stages::FAULT_BUILDS)? {

@@ -105,6 +105,7 @@ impl<'a> Measuring<'a> {
             baseline: Baseline::Pass,
             behaviour: test.oracle.learn(&first).unwrap_or_default(),
             cost: first.cpu,
+            machine: crate::toolchain::machine().to_owned(),
             slowest: first.cpu,
             blocked: first.blocked,
             runs_the_program: report.used_program,

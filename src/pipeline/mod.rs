@@ -12,6 +12,9 @@ mod cells;
 mod checkup;
 mod choice;
 mod class_path;
+mod cluster;
+mod cluster_job;
+mod conclusion;
 mod dataset;
 mod derivation;
 mod diagnosis;
@@ -22,15 +25,18 @@ mod fleet;
 mod inspect;
 mod java;
 mod layout;
+mod locking;
 mod matrix;
 mod measuring;
 mod own_build;
+mod packing;
 mod pieces;
 mod programs;
 mod properties;
 mod publish;
 mod reach;
 mod reduce;
+mod reproduction;
 mod resident;
 mod seal;
 mod singles;
@@ -44,19 +50,24 @@ mod usability;
 pub use audit::Audit;
 pub use cells::CellCounts;
 pub use checkup::{Health, check_machine};
-pub use choice::Narrowing;
+pub use choice::{Narrowing, Shard};
+pub use cluster::Delegated;
+pub use cluster_job::{JOB_COMMAND, do_share};
 pub use derivation::{Derivation, Derived, Outcome, Request, in_words};
 pub use inspect::*;
+pub use locking::Compared;
 pub use properties::{Checkup, Effort, Mined, Mining, Ranked};
 pub use reduce::Offer;
+pub use reproduction::{Differences, Reproducing, Rerun, reproduce};
 pub use seal::{Plan, Update};
 
 use crate::error::{Doing, Error, Result};
 use crate::graph;
 use crate::manifest::{Experiment, Subject};
-use crate::report::{ResultsFolder, StudySummary, SubjectState};
-use crate::store::{Store, Sweep};
+use crate::report::ResultsFolder;
+use crate::store::{Sharing, Store, Sweep, Usage};
 use crate::wording::did_you_mean;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Once;
 use std::sync::atomic::AtomicU64;
@@ -72,8 +83,12 @@ pub trait Observer: Sync {
     fn say(&self, message: &str);
 }
 
+#[derive(Default)]
 pub struct Options {
     pub cache: Option<PathBuf>,
+    /// That of the mutmake for which this one works. It is no input either.
+    pub other_cache: Option<PathBuf>,
+    pub sharing: Option<Sharing>,
     pub out: Option<PathBuf>,
     pub reference: bool,
     /// Whether to check again where a checker crashed or met a limit.
@@ -81,6 +96,19 @@ pub struct Options {
     pub narrowing: Narrowing,
     /// Whether to make the cache if there is none. Commands that only ask leave no trace.
     pub keep_cache: bool,
+}
+
+impl Options {
+    /// For a run of all that the manifest asks for.
+    pub fn of(experiment: &Experiment) -> Options {
+        let sharing = |location| Sharing { location, is_read_only: experiment.shared_cache_read_only, sibling: None };
+        Options {
+            sharing: experiment.shared_cache.clone().map(sharing),
+            narrowing: Narrowing { seed: experiment.seed, ..Narrowing::default() },
+            keep_cache: true,
+            ..Options::default()
+        }
+    }
 }
 
 /// An experiment with its cache open.
@@ -97,8 +125,10 @@ pub struct Study<'a> {
     narrowing: Narrowing,
     observer: &'a dyn Observer,
     cache: PathBuf,
+    other_cache: Option<PathBuf>,
     store: Store,
     gaps_told: Once,
+    trouble_told: Once,
     _throwaway_cache: Option<TempDir>,
 }
 
@@ -112,7 +142,11 @@ impl<'a> Study<'a> {
             .transpose()
             .doing(|| "make a temporary folder")?;
         let waiting = || observer.say(&format!("waiting for another mutmake that is using {}", cache.display()));
-        let store = Store::open(throwaway.as_ref().map_or(&cache, TempDir::path), waiting)?;
+        let mut store = Store::open(throwaway.as_ref().map_or(&cache, TempDir::path), waiting)?;
+        options.sharing.into_iter().for_each(|sharing| store.share_through(sharing));
+        if store.has_newer_neighbour() {
+            observer.say(&format!("warning: {} has entries of a newer mutmake, which are left alone", cache.display()));
+        }
         let (compiles, gaps_told) = (AtomicU64::new(0), Once::new());
         Ok(Study {
             experiment,
@@ -125,8 +159,10 @@ impl<'a> Study<'a> {
             narrowing: options.narrowing,
             observer,
             cache,
+            other_cache: options.other_cache,
             store,
             gaps_told,
+            trouble_told: Once::new(),
             _throwaway_cache: throwaway,
         })
     }
@@ -141,20 +177,28 @@ impl<'a> Study<'a> {
         Ok(all.iter().filter(|subject| names.is_empty() || names.contains(&subject.name)).collect())
     }
 
-    /// Writes `summary.json`. Subjects that this run left alone keep their entries.
-    pub fn summarise(&self, fresh: &[SubjectState]) -> Result<StudySummary> {
-        let earlier = self.results.read_summary().map_or_else(Vec::new, |summary| summary.subjects);
-        let state = |subject: &Subject| {
-            let known = fresh.iter().chain(&earlier).find(|state| state.name == subject.name).cloned();
-            known.unwrap_or_else(|| SubjectState {
-                name: subject.name.clone(),
-                error: Some("it has not run yet".to_owned()),
-                summary: None,
-            })
-        };
-        let Experiment { name, seed, subjects, .. } = &self.experiment;
-        let summary = StudySummary::new(name.clone(), *seed, subjects.iter().map(state).collect());
-        self.results.write_summary(&summary).map(|()| summary)
+    /// Gives the shared cache what it lacks of the subject's latest run.
+    fn share(&self, subject: &Subject) {
+        let usage = self.store.sharing().and_then(|_| graph::usage_of(&self.store, &run_name(subject, self.reference)));
+        self.store.offer(usage.iter().flat_map(Usage::entries));
+        self.tell_trouble();
+    }
+
+    fn tell_trouble(&self) {
+        if let Some(trouble) = self.store.trouble() {
+            self.trouble_told.call_once(|| self.observer.say(&format!("warning: {trouble}")));
+        }
+    }
+
+    /// Whether the shared cache has taken all that this run gave it.
+    pub fn has_shared(&self) -> bool {
+        self.store.can_share()
+    }
+
+    /// Sends the shared cache what still waits.
+    pub fn finish_sharing(&self) {
+        self.store.flush();
+        self.tell_trouble();
     }
 
     /// Keeps what the latest runs of the manifest's subjects used, or with `everything` nothing.
@@ -179,6 +223,7 @@ impl<'a> Study<'a> {
 
 impl Drop for Study<'_> {
     fn drop(&mut self) {
+        self.finish_sharing();
         // Without the stamps the next run only hashes more.
         let _ = self.store.save_stamps();
     }
@@ -187,4 +232,11 @@ impl Drop for Study<'_> {
 /// Under this name the cache keeps what a subject's latest run on one path did.
 fn run_name(subject: &Subject, reference: bool) -> String {
     format!("{}.{}", subject.name, if reference { "reference" } else { "fast" })
+}
+
+/// All work on a study needs these, for their stacks. By default there is one for each core.
+pub fn with_workers<T: Send>(count: Option<NonZeroUsize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let workers = rayon::ThreadPoolBuilder::new().num_threads(count.map_or(0, usize::from));
+    let workers = workers.stack_size(crate::bounds::STACK_BYTES).build();
+    workers.map_err(std::io::Error::other).doing(|| "start the workers")?.install(work)
 }

@@ -1,5 +1,6 @@
 //! Runs a project's own build once, on a copy, and gives the tree as that leaves it.
 
+use super::bench::visible_paths;
 use super::{Study, stages};
 use crate::compile::{self, Capture};
 use crate::error::{Error, Result};
@@ -7,8 +8,8 @@ use crate::graph::{Make, Name, Recipe};
 use crate::manifest::{Subject, is_header};
 use crate::model::Language;
 use crate::paths::{as_path, bytes_of};
-use crate::sandbox::{Build, Built, Job, Launch, Sandbox};
-use crate::store::{Entry, Inputs};
+use crate::sandbox::{Access, Build, Built, Job, Launch, Sandbox, Setup, Sockets};
+use crate::store::{Entry, Inputs, Snapshot};
 use crate::toolchain;
 use crate::wording::{printable, some_of};
 use bstr::{BString, ByteSlice};
@@ -33,36 +34,43 @@ pub fn tools(subject: &Subject) -> impl Iterator<Item = Result<Option<PathBuf>>>
 impl Study<'_> {
     /// Even a dry run does it, since nothing can be read without the flags.
     pub(super) fn capture(&self, subject: &Subject, make: &Make, sandbox: &Sandbox) -> Result<Capture> {
-        let snapshot = &make.inputs.snapshot;
-        let launch = |(words, tool): (&Vec<String>, Result<Option<PathBuf>>)| {
-            let tool = tool?;
-            let mut env = compile::environment(tool.as_deref());
-            let variable = if subject.compiler.contains("++") { "CXX" } else { "CC" };
-            env.extend((!subject.build.has_default_compiler).then(|| (variable.to_owned(), subject.compiler.clone())));
-            let executable = tool.map_or_else(|| words[0].as_str().into(), bytes_of);
-            let args = [executable.clone()].into_iter().chain(words[1..].iter().map(|it| it.as_str().into())).collect();
-            Ok(Launch { executable, args, env, cwd: snapshot.in_dir(b""), ..Launch::default() })
-        };
-        let launches: Vec<Launch> =
-            subject.build.commands.iter().zip(tools(subject)).map(launch).collect::<Result<_>>()?;
+        let (snapshot, launches) = (&make.inputs.snapshot, launches(subject, &make.inputs.snapshot)?);
         // What the build leaves names the sandbox's folder, in one way with namespaces and in another without.
         sandbox.run(&Job::default())?;
         let recipe = Recipe::new("own build", 2).with("the sandbox", &sandbox.means().map(|means| means.namespaces));
         make.task(Name::Survey(stages::BUILD), recipe.with("`build`", &launches), || {
-            self.observer.begin(&subject.name, "the project's own build", 1);
-            // Whatever the user has built already must look out of date.
-            let is_code = |(path, entry): &(&[u8], &Entry)| {
-                matches!(entry, Entry::File { .. }) && (Language::of(path).is_some() || is_header(path))
-            };
-            let touched = snapshot.below(b"").filter(is_code).map(|(path, _)| path.into()).collect();
-            self.compiles.fetch_add(launches.len() as u64, Ordering::Relaxed);
-            let built = sandbox.build(&Build { launches, touched, limits: compile::LIMITS })?.ok_or_else(|| {
-                let help = "without them, give the files in `sources` and their flags in `compile_commands`";
-                Error::Setup(format!("`build` needs a kernel with seccomp notifications; {help}"))
-            })?;
-            self.observer.advance(1);
-            failure(subject, &built).map_or_else(|| Capture::of(built, snapshot, &self.store), Err)
+            Capture::of(self.build(subject, snapshot, sandbox)?, snapshot, &self.store)
         })
+    }
+
+    /// Builds afresh, and gives all that any command looked at. The cache knows only what can change a verdict.
+    pub(super) fn accesses_of_build(&self, subject: &Subject) -> Result<Vec<Access>> {
+        let mut survey = self.survey(subject)?;
+        let top = self.selection(subject).top;
+        let frozen = self.store.freeze(&subject.name, |path| top.join(as_path(path)), &mut survey.snapshot)?;
+        let (tree, programs) = (bytes_of(frozen), bytes_of(self.store.blobs()));
+        let sandbox =
+            Sandbox::new(Setup { tree, programs, visible: visible_paths(subject, &survey), sockets: Sockets::None });
+        let built = self.build(subject, &survey.snapshot, &sandbox);
+        self.observer.end();
+        Ok(built?.commands.into_iter().flat_map(|command| command.accesses).collect())
+    }
+
+    fn build(&self, subject: &Subject, snapshot: &Snapshot, sandbox: &Sandbox) -> Result<Built> {
+        let launches = launches(subject, snapshot)?;
+        self.observer.begin(&subject.name, "the project's own build", 1);
+        // Whatever the user has built already must look out of date.
+        let is_code = |(path, entry): &(&[u8], &Entry)| {
+            matches!(entry, Entry::File { .. }) && (Language::of(path).is_some() || is_header(path))
+        };
+        let touched = snapshot.below(b"").filter(is_code).map(|(path, _)| path.into()).collect();
+        self.compiles.fetch_add(launches.len() as u64, Ordering::Relaxed);
+        let built = sandbox.build(&Build { launches, touched, limits: compile::LIMITS })?.ok_or_else(|| {
+            let help = "without them, give the files in `sources` and their flags in `compile_commands`";
+            Error::Setup(format!("`build` needs a kernel with seccomp notifications; {help}"))
+        })?;
+        self.observer.advance(1);
+        failure(subject, &built).map_or(Ok(built), Err)
     }
 
     pub(super) fn built_inputs<'a>(
@@ -100,4 +108,18 @@ fn failure(subject: &Subject, built: &Built) -> Option<Error> {
         message += &format!("\nhelp: it was stopped from writing outside its copy of the project: {paths}");
     }
     Some(Error::Setup(message))
+}
+
+fn launches(subject: &Subject, snapshot: &Snapshot) -> Result<Vec<Launch>> {
+    let launch = |(words, tool): (&Vec<String>, Result<Option<PathBuf>>)| {
+        let tool = tool?;
+        let mut env = compile::environment(tool.as_deref());
+        let variable = if subject.compiler.contains("++") { "CXX" } else { "CC" };
+        env.extend((!subject.build.has_default_compiler).then(|| (variable.to_owned(), subject.compiler.clone())));
+        let executable = tool.map_or_else(|| words[0].as_str().into(), bytes_of);
+        let args = [executable.clone()].into_iter().chain(words[1..].iter().map(|it| it.as_str().into())).collect();
+        Ok(Launch { executable, args, env, cwd: snapshot.in_dir(b""), ..Launch::default() })
+    };
+
+    subject.build.commands.iter().zip(tools(subject)).map(launch).collect()
 }

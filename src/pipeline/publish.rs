@@ -34,10 +34,10 @@ impl Study<'_> {
         self.store.note_stamp(&self.note_name(subject, "dataset"))
     }
 
-    /// Brings the reports up to date, for the subjects that have results.
-    pub fn publish(&self, summary: &StudySummary) -> Result<()> {
+    /// Brings the reports up to date, for the subjects that have results. False if they were.
+    pub(super) fn publish(&self, summary: &StudySummary) -> Result<bool> {
         if self.why_unpublished(summary).is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         let (mut datasets, mut analyses) = (Vec::new(), Vec::new());
         for subject in self.subjects_with_results(summary) {
@@ -46,15 +46,17 @@ impl Study<'_> {
             analyses.push(self.analysis(subject, &dataset)?);
             datasets.push(dataset);
         }
-        let (experiment, only) = (&self.experiment, datasets.first().filter(|_| datasets.len() == 1));
-        let title = experiment.name.as_ref().or(only.map(|it| &it.name)).map_or("Mutation study", String::as_str);
+        let experiment = &self.experiment;
+        let title = Report::title_of(experiment.name.as_deref(), &datasets);
         let files = match datasets.is_empty() {
             true => self.results.list_reports(&[]).map(|()| Vec::new())?,
             false => {
                 Report::new(title, &datasets, &analyses, experiment.settings, experiment.seed).write(&self.results)?
             }
         };
-        self.store.put_note(&format!("{STUDY}.reports"), &Published { recipe: self.recipe_of_reports(summary), files })
+        self.store
+            .put_note(&format!("{STUDY}.reports"), &Published { recipe: self.recipe_of_reports(summary), files })
+            .map(|()| true)
     }
 
     /// The survivors of a subject that is up to date. Outside a repository, paths start at the manifest's folder.
@@ -90,7 +92,7 @@ impl Study<'_> {
     }
 
     fn recipe_of_analysis(&self) -> Recipe {
-        Recipe::new("analysis", 4).with("`[analysis]`", &self.experiment.settings).with("`seed`", &self.experiment.seed)
+        Recipe::new("analysis", 5).with("`[analysis]`", &self.experiment.settings).with("`seed`", &self.experiment.seed)
     }
 
     fn recipe_of_reports(&self, summary: &StudySummary) -> Recipe {
@@ -102,7 +104,7 @@ impl Study<'_> {
     }
 
     /// If the cache has lost it, the subject is brought up to date again.
-    fn dataset(&self, subject: &Subject) -> Result<Dataset> {
+    pub(super) fn dataset(&self, subject: &Subject) -> Result<Dataset> {
         let kept = || self.store.note(&self.note_name(subject, "dataset"));
         if let Some(dataset) = kept() {
             return Ok(dataset);

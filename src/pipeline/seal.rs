@@ -8,17 +8,19 @@ use super::matrix::Finished;
 use super::sources::Sources;
 use super::{Study, run_name, stages};
 use crate::analysis::undecided_cells;
+use crate::artifact::Locked;
 use crate::compile::Compiler;
 use crate::digest::Digest;
 use crate::error::{Doing, Error, Result};
-use crate::graph::{Recipe, State, TaskGraph};
+use crate::graph::{Recipe, State, TaskGraph, usage_of};
 use crate::manifest::Subject;
 use crate::paths::bytes_of;
 use crate::profile::timed;
-use crate::report::{Summary, Table};
+use crate::report::{Summary, Table, Timing};
 use crate::store::{Read, Snapshot};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::time::Instant;
 
 pub const SUFFIX: &str = ".seal";
 
@@ -29,11 +31,16 @@ struct Seal {
     tables: Vec<(Table, Digest)>,
     dataset: Option<Digest>,
     summary: Summary,
+    locked: Option<Locked>,
 }
 
 pub struct Update {
     pub summary: Summary,
     pub cells: CellCounts,
+    /// Nothing for a narrowed run.
+    pub(super) locked: Option<Locked>,
+    /// Nothing unless it says what the results cost.
+    pub(super) timing: Option<Timing>,
 }
 
 pub struct Plan {
@@ -44,9 +51,46 @@ pub struct Plan {
 
 impl Study<'_> {
     pub fn update(&self, subject: &Subject) -> Result<Update> {
+        let began = Instant::now();
+        let mut update = self.bring_up_to_date(subject).inspect(|_| self.share(subject))?;
+        let (machine, cores) = (crate::toolchain::machine().to_owned(), rayon::current_num_threads());
+        let seconds = began.elapsed().as_secs_f64();
+        update.timing = self.timing(subject, update.cells, Timing { machine, cores, seconds, ..Timing::default() });
+        Ok(update)
+    }
+
+    /// With its cells and its disk, if the run has computed most of a whole matrix.
+    pub(super) fn timing(&self, subject: &Subject, cells: CellCounts, timing: Timing) -> Option<Timing> {
+        (self.narrowing.is_whole() && cells.computed > cells.cached).then_some(())?;
+        let usage = usage_of(&self.store, &run_name(subject, self.reference))?;
+        let cache_bytes = usage.entries().map(|entry| self.store.size_of(entry)).sum();
+        Some(Timing { computed_cells: cells.computed, cache_bytes, ..timing })
+    }
+
+    /// Computes what the cache lacks of the shard's cells, and writes no results.
+    pub fn compute_shard(&self, subject: &Subject) -> Result<CellCounts> {
+        let mut cells = CellCounts::default();
+        self.at_bench(subject, self.survey(subject)?, false, |bench| bench.all_stages(&mut cells, |_| Ok(())))?;
+        Ok(cells)
+    }
+
+    /// Whether the results are not known to come from elsewhere. Then the cache knows more of them than a lock.
+    pub fn has_made_results(&self, subject: &Subject) -> bool {
+        let is_on_disk = |&(table, digest): &(Table, Digest)| {
+            !Table::LOCKED.contains(&table) || self.digest_on_disk(subject, table) == Some(digest)
+        };
+        let seal = self.store.note::<Seal>(&self.seal_name(subject));
+        seal.map_or_else(|| self.has_run(subject), |seal| seal.tables.iter().all(is_on_disk))
+    }
+
+    pub fn has_run(&self, subject: &Subject) -> bool {
+        usage_of(&self.store, &run_name(subject, self.reference)).is_some()
+    }
+
+    fn bring_up_to_date(&self, subject: &Subject) -> Result<Update> {
         let survey = timed("look at the inputs", || self.survey(subject))?;
         let tools = Digest::of(&(Vec::from_iter(survey.tools.iter().map(bytes_of)), &survey.jdk));
-        let recipe = Recipe::new("seal", 9).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
+        let recipe = Recipe::new("seal", 10).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
         let recipe = recipe.with("the narrowing", &self.narrowing.key(subject)?).with("`seed`", &self.experiment.seed);
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
         let note = self.seal_name(subject);
@@ -58,10 +102,12 @@ impl Study<'_> {
                 && seal.dataset == self.dataset_stamp(subject)
                 && seal.tables.iter().all(is_on_disk)
         };
-        if let Some(Seal { summary, .. }) = self.store.note(&note).filter(holds) {
+        if let Some(Seal { summary, locked, .. }) = self.store.note(&note).filter(holds) {
             return Ok(Update {
                 cells: CellCounts { total: summary.cells, cached: summary.cells, computed: 0 },
                 summary,
+                locked,
+                timing: None,
             });
         }
         self.at_bench(subject, survey, false, |bench| {
@@ -75,9 +121,15 @@ impl Study<'_> {
                     || timed("keep the dataset", keep),
                     || Table::ALL.par_iter().with_max_len(1).map(write).collect::<Result<_>>(),
                 );
-                let tables = kept.and(tables)?;
+                let tables: Vec<(Table, Digest)> = kept.and(tables)?;
+                let locked = self
+                    .narrowing
+                    .is_whole()
+                    .then(|| timed("note the inputs", || bench.locked(finished.verifier.sources, &tables)))
+                    .transpose()?;
                 let dataset = self.dataset_stamp(subject);
-                let seal = Seal { key: key(bench.given), host_reads: inputs.host_reads(), tables, dataset, summary };
+                let seal =
+                    Seal { key: key(bench.given), host_reads: inputs.host_reads(), tables, dataset, summary, locked };
                 Ok((seal, matrix.extent.stops_at_first_kill || undecided_cells(matrix, matrix.tests()) == 0))
             })?;
             bench.make.finish();
@@ -85,7 +137,7 @@ impl Study<'_> {
             if is_complete {
                 self.store.put_note(&note, &seal)?;
             }
-            Ok(Update { summary: seal.summary, cells })
+            Ok(Update { summary: seal.summary, cells, locked: seal.locked, timing: None })
         })
     }
 
@@ -148,7 +200,7 @@ impl Study<'_> {
         run_name(subject, self.reference) + SUFFIX
     }
 
-    fn digest_on_disk(&self, subject: &Subject, table: Table) -> Option<Digest> {
+    pub(super) fn digest_on_disk(&self, subject: &Subject, table: Table) -> Option<Digest> {
         self.store.digest_file(&self.results.table_path(&subject.name, table)).ok()
     }
 }

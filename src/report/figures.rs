@@ -22,6 +22,18 @@ pub struct Figure {
     pub svg: String,
 }
 
+impl Figure {
+    pub fn title(&self) -> String {
+        let shown = match self.kind {
+            "cost" => "Score against cost",
+            "size" => "Random sets by size",
+            "operators" => "Operators by quality",
+            _ => "Techniques across the subjects",
+        };
+        if self.subject == STUDY { shown.to_owned() } else { format!("{shown}: {}", self.subject) }
+    }
+}
+
 type Series<'a> = (&'a str, Vec<(f64, f64)>);
 
 pub fn escaped(text: &str) -> String {

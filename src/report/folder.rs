@@ -1,11 +1,11 @@
 //! The results folder. mutmake writes only into one that is empty or carries its marker.
 
-use super::{StudySummary, Table};
+use super::{StudySummary, Table, Timings};
 use crate::digest::Digest;
 use crate::error::{Doing, Error, Result};
 use crate::model::Matrix;
 use crate::profile::timed;
-use crate::store::{RESULTS_MARKER, replace_file, wait_for_lock};
+use crate::store::{RESULTS_MARKER, format_in, replace_file, wait_for_lock};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
@@ -23,10 +23,7 @@ impl ResultsFolder {
     pub fn check(&self) -> Result<()> {
         let name = self.path.display();
         let marker = fs::read_to_string(self.path.join(RESULTS_MARKER));
-        let format = marker
-            .as_ref()
-            .ok()
-            .and_then(|text| text.lines().find_map(|line| line.strip_prefix("format = ")?.trim().parse::<u32>().ok()));
+        let format = marker.as_ref().ok().and_then(|text| format_in(text));
         let is_unused = || fs::read_dir(&self.path).map_or(!self.path.exists(), |mut entries| entries.next().is_none());
         match (marker, format) {
             (_, Some(2..)) => {
@@ -74,14 +71,24 @@ impl ResultsFolder {
 
     /// Notes which reports there are now, and removes those of the last list that are not among them.
     pub fn list_reports(&self, paths: &[&str]) -> Result<()> {
-        let earlier = fs::read_to_string(self.path.join(REPORT_LIST)).unwrap_or_default();
-        let is_inside = |path: &&str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-        earlier
-            .lines()
-            .filter(is_inside)
-            .filter(|path| !paths.contains(path))
+        self.reports()
+            .iter()
+            .filter(|path| !paths.contains(&path.as_str()))
             .for_each(|gone| drop(fs::remove_file(self.path.join(gone))));
         self.write_file(REPORT_LIST, |out| paths.iter().try_for_each(|path| writeln!(out, "{path}"))).map(drop)
+    }
+
+    fn reports(&self) -> Vec<String> {
+        let listed = fs::read_to_string(self.path.join(REPORT_LIST)).unwrap_or_default();
+        let is_inside = |path: &&str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        listed.lines().filter(is_inside).map(String::from).collect()
+    }
+
+    /// Those that mutmake wrote for these subjects and that are still there, by their paths from the folder.
+    pub fn own_files<'n>(&self, subjects: impl Iterator<Item = &'n String>) -> Vec<String> {
+        let tables = subjects.flat_map(|name| Table::ALL.map(|table| format!("{name}/{}", table.file_name())));
+        let fixed = [RESULTS_MARKER, REPORT_LIST, SUMMARY, Timings::FILE].map(String::from);
+        tables.chain(fixed).chain(self.reports()).filter(|path| self.path.join(path).is_file()).collect()
     }
 
     pub fn read_summary(&self) -> Option<StudySummary> {

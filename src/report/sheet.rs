@@ -45,6 +45,12 @@ impl Unit {
     }
 }
 
+/// Text that stays text, also in a table's cell.
+pub fn in_markdown(text: &str) -> String {
+    let on_one_line = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    on_one_line.flat_map(|c| "\\`*_[]<>|&~$".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
 /// Builds a row from values of any type that makes a cell.
 macro_rules! row {
     ($($value:expr),* $(,)?) => { vec![$($crate::report::sheet::Cell::from($value)),*] };
@@ -153,10 +159,7 @@ impl Sheet {
     }
 
     pub fn markdown(&self) -> String {
-        let escaped = |text: String| {
-            text.chars().flat_map(|c| "\\`*_[]<>|&~$".contains(c).then_some('\\').into_iter().chain([c])).collect()
-        };
-        let (aligned, mut lines) = self.lay_out(escaped);
+        let (aligned, mut lines) = self.lay_out(|text| in_markdown(&text));
         lines.insert(1, aligned.iter().map(|&right| if right { "--:" } else { "---" }.to_owned()).collect());
         lines.iter().map(|cells| format!("| {} |\n", cells.join(" | "))).collect()
     }

@@ -85,6 +85,7 @@ impl Report<'_> {
             self.sheets_of_operators(),
             self.sheets_of_mutants(),
             self.sheets_of_samples(),
+            vec![self.sheet_of_machines()],
         ]
         .into_iter()
         .flatten()
@@ -114,6 +115,20 @@ impl Report<'_> {
             operators: &all.operators,
         });
         labelled(STUDY, all).filter(|_| self.subjects.len() > 1).chain(own).collect()
+    }
+
+    /// Empty unless there are several.
+    fn sheet_of_machines(&self) -> Sheet {
+        let machines = BTreeSet::from_iter(self.subjects.iter().flat_map(|(data, _)| data.machines().into_keys()));
+        let rows = |data: &Dataset, _: &Analysis| {
+            data.machines().into_iter().filter(|_| machines.len() > 1).map(|(name, costs)| row![name, costs]).collect()
+        };
+        sheet(
+            "machines",
+            "Costs from different machines, which do not compare exactly",
+            "machine, detectors",
+            self.each(rows),
+        )
     }
 
     fn scores(&self) -> Rows {

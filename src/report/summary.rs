@@ -57,6 +57,9 @@ pub struct Summary {
     pub subsets: Vec<SubsetScore>,
     pub property_sets: Vec<PropertySetScore>,
     pub faults: FaultCounts,
+    /// That measured the costs.
+    #[serde(default)]
+    pub machines: BTreeSet<String>,
     pub first_survivors: Vec<Survivor>,
     pub warnings: Vec<String>,
 }
@@ -268,6 +271,7 @@ impl Summary {
                 total: matrix.faults.len() as u64,
                 undetected: undetected.map(|fault| fault.name.clone()).collect(),
             },
+            machines: BTreeSet::from_iter(matrix.columns().map(|it| &it.machine)).into_iter().cloned().collect(),
             first_survivors: first_survivors(matrix),
             warnings,
         }

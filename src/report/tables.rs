@@ -33,6 +33,9 @@ impl Table {
         Table::Subsets,
     ];
 
+    /// Those that a lock and a reproduction hold to the byte.
+    pub const LOCKED: [Table; 4] = [Table::Mutants, Table::Kills, Table::Coverage, Table::Faults];
+
     pub fn file_name(self) -> &'static str {
         match self {
             Table::Mutants => "mutants.csv",
@@ -110,7 +113,19 @@ fn mutants(matrix: &Matrix, out: impl Write) -> io::Result<()> {
 fn detectors(matrix: &Matrix, out: impl Write) -> io::Result<()> {
     let mut table = with_header(
         out,
-        ["id", "key", "kind", "set", "pattern", "baseline", "kills", "score", "cost_seconds", "cost_per_kill"],
+        [
+            "id",
+            "key",
+            "kind",
+            "set",
+            "pattern",
+            "baseline",
+            "kills",
+            "score",
+            "cost_seconds",
+            "cost_per_kill",
+            "machine",
+        ],
     )?;
     let score_of = scorer(matrix);
     for detector in &matrix.detectors {
@@ -135,6 +150,7 @@ fn detectors(matrix: &Matrix, out: impl Write) -> io::Result<()> {
             detector.baseline.name(),
             kills,
             figures,
+            cost.map(|_| &detector.machine),
         ))?;
     }
     table.flush()

@@ -235,6 +235,11 @@ impl Access {
         Access { place, path: path.into(), depth: Depth::Lookup }
     }
 
+    /// Of a path in the tree.
+    pub fn presence(path: impl Into<BString>) -> Access {
+        Access { place: Place::Tree, path: path.into(), depth: Depth::Presence }
+    }
+
     /// What a run may have read when it could not be traced.
     pub fn whole_tree() -> Access {
         Access { place: Place::Tree, path: BString::default(), depth: Depth::Subtree }

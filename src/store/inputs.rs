@@ -9,11 +9,11 @@ use crate::paths::{as_path, bytes_of};
 use crate::sandbox::{Access, Depth, Place};
 use bstr::BString;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::RwLock;
+use std::sync::{Mutex, RwLock};
 use std::time::SystemTime;
 
 /// An access, and what it found.
@@ -30,17 +30,27 @@ pub struct Inputs<'a> {
     pub frozen: PathBuf,
     started: SystemTime,
     states: RwLock<HashMap<Access, Digest>>,
+    /// What the results of this run depend on, whether they were computed or found.
+    used: Mutex<HashSet<Access>>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(store: &'a Store, snapshot: Snapshot, frozen: PathBuf) -> Inputs<'a> {
-        Inputs { store, snapshot, frozen, started: SystemTime::now(), states: RwLock::default() }
+        Inputs {
+            store,
+            snapshot,
+            frozen,
+            started: SystemTime::now(),
+            states: RwLock::default(),
+            used: Mutex::default(),
+        }
     }
 
     /// Another tree, such as what a build has made of this one. What is known of the machine stays.
     pub fn followed_by(&self, snapshot: Snapshot, frozen: PathBuf) -> Inputs<'a> {
         let states = self.host_reads().into_iter().map(|read| (read.access, read.state)).collect();
-        Inputs { store: self.store, snapshot, frozen, started: self.started, states: RwLock::new(states) }
+        let used = Mutex::new(self.used());
+        Inputs { store: self.store, snapshot, frozen, started: self.started, states: RwLock::new(states), used }
     }
 
     /// Where a path given from the subject's `dir` is in the frozen copy.
@@ -50,6 +60,7 @@ impl<'a> Inputs<'a> {
 
     /// The content of a file given from the subject's `dir`.
     pub fn read(&self, path: &[u8]) -> Result<Vec<u8>> {
+        self.uses([&Access::lookup(Place::Tree, self.snapshot.in_dir(path))]);
         fs::read(self.frozen_path(path)).doing(|| format!("read {}", BString::from(path)))
     }
 
@@ -71,6 +82,24 @@ impl<'a> Inputs<'a> {
             Read { state: self.state(&access), access }
         };
         accesses.into_iter().map(record).collect()
+    }
+
+    pub fn uses<'r>(&self, accesses: impl IntoIterator<Item = &'r Access>) {
+        let mut used = self.used.lock().unwrap();
+        for access in accesses {
+            if !used.contains(access) {
+                used.insert(access.clone());
+            }
+        }
+    }
+
+    /// Says that the names in a folder of the tree matter.
+    pub fn lists(&self, folder: &[u8]) {
+        self.uses([&Access { place: Place::Tree, path: folder.into(), depth: Depth::Listing }]);
+    }
+
+    pub fn used(&self) -> HashSet<Access> {
+        self.used.lock().unwrap().clone()
     }
 
     pub fn still_holds(&self, read: &Read) -> bool {

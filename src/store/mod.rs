@@ -3,16 +3,20 @@
 //! Every file is checked against its hash when it is read, so one that is damaged or half written
 //! counts as absent. That is also why nothing here needs `fsync`.
 
+mod footprint;
 mod glob;
 mod inputs;
 mod scan;
+mod shared;
 mod snapshot;
 mod stamps;
 mod upkeep;
 
+pub use footprint::Use;
 pub use glob::{Globs, Part};
 pub use inputs::{Inputs, Read};
-pub use scan::{RESULTS_MARKER, Selection};
+pub use scan::{ARTIFACT_MARK, RESULTS_MARKER, SHARED_FOLDER, Selection, is_artifact};
+pub use shared::{Entry as Stored, Location, Sharing, Sibling};
 pub use snapshot::{Entry, Snapshot};
 pub use upkeep::{Sweep, Usage};
 
@@ -20,7 +24,9 @@ use crate::digest::{Digest, encode};
 use crate::error::{Doing, Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use shared::Shared;
 use stamps::Stamps;
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -39,6 +45,7 @@ pub struct RecordId {
 pub struct Store {
     root: PathBuf,
     stamps: Stamps,
+    shared: Option<Shared>,
     _lock: File,
 }
 
@@ -58,9 +65,19 @@ impl Store {
         for part in ["tmp", "blobs", "tasks", "notes", "trees"] {
             fs::create_dir_all(root.join(part)).doing(opening)?;
         }
-        let mut store = Store { root, stamps: Stamps::default(), _lock: lock };
+        let mut store = Store { root, stamps: Stamps::default(), shared: None, _lock: lock };
         store.stamps = Stamps::from(store.note::<stamps::Table>("stamps").unwrap_or_default());
         Ok(store)
+    }
+
+    pub fn share_through(&mut self, sharing: Sharing) {
+        self.shared = Some(Shared::new(sharing, &self.root));
+    }
+
+    /// Whether a later release keeps entries beside ours.
+    pub fn has_newer_neighbour(&self) -> bool {
+        let number = |name: &str| name.strip_prefix('v')?.parse::<u32>().ok();
+        names_in(self.root.parent().unwrap_or(&self.root)).iter().any(|name| number(name) > number(FORMAT))
     }
 
     /// The cache's own folder, which is never an input.
@@ -79,16 +96,12 @@ impl Store {
     }
 
     pub fn has_blob(&self, digest: Digest) -> bool {
-        self.digest_file(&self.blobs().join(digest.to_string())).is_ok_and(|found| found == digest)
+        let blob = Stored::Blob(digest);
+        self.digest_file(&self.path_of(blob)).is_ok_and(|found| found == digest) || self.take_in(blob).is_some()
     }
 
     pub fn blob(&self, digest: Digest) -> Result<Vec<u8>> {
-        let bytes = fs::read(self.blobs().join(digest.to_string())).doing(|| "read from the cache")?;
-        if Digest::of_bytes(&bytes) == digest {
-            Ok(bytes)
-        } else {
-            Err(Error::Setup("the cache changed during the run".into()))
-        }
+        self.entry(Stored::Blob(digest)).ok_or_else(|| Error::Setup("the cache changed during the run".into()))
     }
 
     pub fn put_record(&self, key: Digest, value: &impl Serialize) -> Result<RecordId> {
@@ -101,14 +114,14 @@ impl Store {
 
     /// The intact records of a key, in a fixed order.
     pub fn records<T: DeserializeOwned>(&self, key: Digest) -> impl Iterator<Item = (RecordId, T)> {
-        let mut ids = self.record_ids(key);
-        ids.sort();
-        ids.into_iter().filter_map(|id| Some((id, unpack(id.key, &self.record_bytes(id)?)?)))
+        let mut ids = BTreeSet::from_iter(self.record_ids(key));
+        ids.extend(self.shared.iter().flat_map(|shared| shared.records(key)));
+        ids.into_iter().filter_map(|id| Some((id, unpack(id.key, &self.entry(Stored::Record(id))?)?)))
     }
 
     /// A small named value that is replaced, not added to.
     pub fn note<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        unpack(Digest::of(name), &checked_note(&self.root.join("notes").join(name))?)
+        unpack(note_key(name), &checked_note(&self.root.join("notes").join(name))?)
     }
 
     /// Changes whenever the note does. It is quick, and does not show that the note is intact.
@@ -121,8 +134,17 @@ impl Store {
     }
 
     pub fn put_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        let body = pack(Digest::of(name), value);
+        let body = pack(note_key(name), value);
         self.write(&self.root.join("notes").join(name), &[encode(&Digest::of_bytes(&body)), body].concat())
+    }
+
+    /// A note as it is stored, to be [put](Store::put_stored_note) into another cache.
+    pub fn stored_note(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(self.root.join("notes").join(name)).ok()
+    }
+
+    pub fn put_stored_note(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.write(&self.root.join("notes").join(name), bytes)
     }
 
     pub fn note_names(&self) -> Vec<String> {
@@ -151,8 +173,30 @@ impl Store {
         digests_in(&self.key_folder(key)).map(|content| RecordId { key, content }).collect()
     }
 
-    fn record_bytes(&self, id: RecordId) -> Option<Vec<u8>> {
-        fs::read(self.record_path(id)).ok().filter(|bytes| Digest::of_bytes(bytes) == id.content)
+    pub fn path_of(&self, entry: Stored) -> PathBuf {
+        match entry {
+            Stored::Blob(digest) => self.blobs().join(digest.to_string()),
+            Stored::Record(id) => self.record_path(id),
+        }
+    }
+
+    pub fn size_of(&self, entry: Stored) -> u64 {
+        fs::metadata(self.path_of(entry)).map_or(0, |it| it.len())
+    }
+
+    fn entry(&self, entry: Stored) -> Option<Vec<u8>> {
+        self.local(entry).or_else(|| self.take_in(entry))
+    }
+
+    fn local(&self, entry: Stored) -> Option<Vec<u8>> {
+        fs::read(self.path_of(entry)).ok().filter(|bytes| Digest::of_bytes(bytes) == entry.digest())
+    }
+
+    /// From the shared cache.
+    fn take_in(&self, entry: Stored) -> Option<Vec<u8>> {
+        let (bytes, path) = (self.shared.as_ref()?.fetch(entry)?, self.path_of(entry));
+        fs::create_dir_all(path.parent()?).ok()?;
+        self.write(&path, &bytes).ok().map(|()| bytes)
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
@@ -187,6 +231,16 @@ pub fn wait_for_lock(file: &File, waiting: impl FnOnce()) -> Result<()> {
         crate::sandbox::check_interrupt()?;
         std::thread::sleep(Duration::from_millis(50));
     }
+}
+
+/// The number in a marker's line `format = 1`.
+pub fn format_in(marker: &str) -> Option<u32> {
+    marker.lines().find_map(|line| line.strip_prefix("format = ")?.trim().parse().ok())
+}
+
+/// Another release's note counts as absent, since its type may differ.
+fn note_key(name: &str) -> Digest {
+    Digest::of(&(name, env!("CARGO_PKG_VERSION")))
 }
 
 /// The key goes in too, so that a record is worthless under any other.

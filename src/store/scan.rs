@@ -18,7 +18,11 @@ use walkdir::WalkDir;
 
 /// Marks a folder as results that mutmake wrote.
 pub const RESULTS_MARKER: &str = ".mutmake-results";
-const NEVER_INPUTS: [&str; 3] = [".git", ".mutmake", "mutmake.lock"];
+/// Holds all of a shared cache, within the folder or bucket that the user names.
+pub const SHARED_FOLDER: &str = "mutmake-cache";
+/// The comment in the gzip header of an artifact, which is ten bytes from its start.
+pub const ARTIFACT_MARK: &[u8] = b"mutmake artifact";
+const NEVER_INPUTS: [&str; 4] = [".git", ".mutmake", "mutmake.lock", SHARED_FOLDER];
 const CMAKE_CACHE: &str = "CMakeCache.txt";
 /// The mtime of every frozen file, since the real ones are in no key: 1 January 2000.
 const FROZEN_AT: Duration = Duration::from_secs(946_684_800);
@@ -85,6 +89,7 @@ impl Walk<'_> {
         }
         // A compiler would take a precompiled header in place of the mutated one.
         path.extension().is_some_and(|extension| extension == "gch")
+            || !is_folder && is_artifact(path)
             || path.file_name().is_some_and(|name| NEVER_INPUTS.iter().any(|never| name == *never))
             || is_folder
                 && (self.selection.excluded.iter().any(|excluded| excluded == path)
@@ -197,6 +202,14 @@ impl Store {
             }
         })
     }
+}
+
+pub fn is_artifact(path: &Path) -> bool {
+    let mut head = [0; 10 + ARTIFACT_MARK.len()];
+    path.extension().is_some_and(|extension| extension == "gz" || extension == "tgz")
+        && path.is_file()
+        && File::open(path).and_then(|mut file| io::Read::read_exact(&mut file, &mut head)).is_ok()
+        && head.ends_with(ARTIFACT_MARK)
 }
 
 fn mode(executable: bool) -> u32 {

@@ -4,7 +4,7 @@ use super::glob::Part;
 use crate::digest::Digest;
 use crate::paths::{components, join, normalised, relative, split};
 use crate::sandbox::Depth;
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -136,12 +136,27 @@ impl Snapshot {
         paths
     }
 
-    fn children<'a>(&'a self, folder: &[u8]) -> impl Iterator<Item = (&'a [u8], &'a Entry)> + use<'a> {
+    pub fn entry(&self, real: &[u8]) -> Option<&Entry> {
+        if real.is_empty() { Some(&Entry::Folder) } else { self.entries.get(real.as_bstr()) }
+    }
+
+    pub fn children<'a>(&'a self, folder: &[u8]) -> impl Iterator<Item = (&'a [u8], &'a Entry)> + use<'a> {
         self.below(folder).filter(|(rest, _)| !rest.contains(&b'/'))
     }
 
-    /// Walks a path as the kernel would, noting each link on the way.
+    /// Each real path that is tried on the way, of which the last may name nothing.
+    pub(super) fn trail(&self, path: &[u8]) -> Vec<BString> {
+        let mut trail = Vec::new();
+        self.walk(path, &mut Vec::new(), |step| trail.push(step.clone()));
+        trail
+    }
+
     fn resolve<'a>(&'a self, path: &[u8], links: &mut Vec<&'a BString>) -> Found<'a> {
+        self.walk(path, links, |_| {})
+    }
+
+    /// Walks a path as the kernel would, noting each link on the way.
+    fn walk<'a>(&'a self, path: &[u8], links: &mut Vec<&'a BString>, mut tried: impl FnMut(&BString)) -> Found<'a> {
         const MOST_LINKS: usize = 40;
         let mut ahead: Vec<&[u8]> = components(path).rev().collect();
         let (mut real, mut entry) = (BString::default(), &Entry::Folder);
@@ -157,6 +172,7 @@ impl Snapshot {
                 continue;
             }
             let next = join(&real, name);
+            tried(&next);
             match self.entries.get(&next) {
                 None => return Found::Missing { names_short: ahead.len() },
                 Some(Entry::Link(target)) => {

@@ -1,6 +1,6 @@
 //! Checking the cache, and removing what is no longer used.
 
-use super::{RecordId, Store, checked_note, digests_in, names_in};
+use super::{RecordId, Store, Stored, checked_note, digests_in, names_in};
 use crate::digest::Digest;
 use crate::error::{Doing, Result};
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,13 @@ use walkdir::WalkDir;
 pub struct Usage {
     pub records: BTreeSet<RecordId>,
     pub blobs: BTreeSet<Digest>,
+}
+
+impl Usage {
+    /// Blobs first, since a record is of no use without its own.
+    pub fn entries(&self) -> impl Iterator<Item = Stored> {
+        self.blobs.iter().copied().map(Stored::Blob).chain(self.records.iter().copied().map(Stored::Record))
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -44,15 +51,16 @@ impl Store {
     /// Removes all but `used`, and the frozen copies of the inputs, which are quick to make again.
     pub fn collect_garbage(&self, used: &Usage) -> Result<Sweep> {
         let mut sweep = self.sweep(|id| used.records.contains(&id), |blob, _| used.blobs.contains(&blob))?;
-        let trees = self.root.join("trees");
-        names_in(&trees).iter().try_for_each(|name| sweep.remove(&trees.join(name)))?;
+        for folder in ["trees", "indexes"].map(|name| self.root.join(name)) {
+            names_in(&folder).iter().try_for_each(|name| sweep.remove(&folder.join(name)))?;
+        }
         Ok(sweep)
     }
 
     /// Reads everything again, and removes what does not match its hash.
     pub fn remove_damaged(&self) -> Result<Sweep> {
         let intact = |blob, path: &Path| File::open(path).and_then(Digest::of_reader).is_ok_and(|found| found == blob);
-        let mut sweep = self.sweep(|id| self.record_bytes(id).is_some(), intact)?;
+        let mut sweep = self.sweep(|id| self.local(Stored::Record(id)).is_some(), intact)?;
         for path in self.note_paths() {
             sweep.keep_if(checked_note(&path).is_some(), &path)?;
         }

@@ -6,8 +6,8 @@ use crate::bounds::{TESTS, UNIVERSE_BYTES};
 use crate::error::{Error, Result};
 use crate::manifest::{Compared, Subject, Suite, hint};
 use crate::paths::join;
-use crate::sandbox::{Stdin, shell_pattern_matches, temporary_path};
-use crate::store::{Inputs, Part, Snapshot};
+use crate::sandbox::{Access, Stdin, shell_pattern_matches, temporary_path};
+use crate::store::{Inputs, Part};
 use crate::text;
 use crate::wording::printable;
 use bstr::{BString, ByteSlice};
@@ -43,7 +43,7 @@ pub fn tests(
         let Some(parsed) = words::split(line, &env).map_err(|(column, problem)| refuse(column, &problem))? else {
             continue;
         };
-        let expand = |word: &Word| expand(word, &base.cwd, snapshot);
+        let expand = |word: &Word| expand(word, &base.cwd, inputs);
         let mut launch = base.clone();
         launch.args = [format!("./{}", subject.name).into()]
             .into_iter()
@@ -67,7 +67,8 @@ pub fn tests(
 }
 
 /// The files that a word matches from `cwd`, or the word itself if there are none.
-fn expand(word: &Word, cwd: &[u8], snapshot: &Snapshot) -> Vec<BString> {
+fn expand(word: &Word, cwd: &[u8], inputs: &Inputs) -> Vec<BString> {
+    let snapshot = &inputs.snapshot;
     let Some(pattern) = word.pattern().filter(|pattern| !pattern.starts_with(b"/")) else { return vec![word.text()] };
     let part = |name: &[u8]| {
         let name = name.to_vec();
@@ -78,6 +79,15 @@ fn expand(word: &Word, cwd: &[u8], snapshot: &Snapshot) -> Vec<BString> {
         }
     };
     let parts: Vec<Part> = pattern.split_str("/").filter(|name| !name.is_empty()).map(part).collect();
+    let names = pattern.split_str("/").filter(|name| !name.is_empty());
+    for (depth, name) in names.enumerate() {
+        for folder in snapshot.matching(cwd, &parts[..depth]).iter().map(|path| join(cwd, path)) {
+            match name.find_byteset("*?[\\") {
+                Some(_) => inputs.lists(&folder),
+                None => inputs.uses([&Access::presence(join(&folder, name))]),
+            }
+        }
+    }
     let mut found = snapshot.matching(cwd, &parts);
     if pattern.ends_with(b"/") {
         found.retain(|path| snapshot.is_folder(&join(cwd, path)));

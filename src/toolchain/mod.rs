@@ -1,5 +1,9 @@
 //! Finds the tools that a study needs, and says how to get those that are missing.
 
+mod machine;
+
+pub use machine::{instruction_set, machine};
+
 use crate::error::{Error, Result};
 use clang_sys::SharedLibrary;
 use std::env;

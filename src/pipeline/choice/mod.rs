@@ -5,6 +5,9 @@ mod git;
 mod ignoring;
 mod lines;
 mod sample;
+mod shard;
+
+pub use shard::Shard;
 
 use super::bench::Bench;
 use crate::digest::Digest;
@@ -28,6 +31,9 @@ pub struct Narrowing {
     pub diff: Option<String>,
     /// In place of each subject's own.
     pub sample: Option<SampleSize>,
+    /// A sample of that sample.
+    pub within: Option<SampleSize>,
+    pub shard: Option<Shard>,
     pub seed: u64,
     pub first_kill: bool,
     /// The id of the one mutant that is wanted, whatever the sample.
@@ -44,7 +50,13 @@ impl Narrowing {
     pub fn key(&self, subject: &Subject) -> Result<Digest> {
         let revision = self.revision(subject)?.map(|revision| revision.key());
         let sample = self.sample_of(subject).map(|size| (size, self.seed));
-        Ok(Digest::of(&(&self.diff, revision, sample, self.first_kill, &self.only)))
+        Ok(Digest::of(&(&self.diff, revision, sample, self.within, self.first_kill, &self.only, self.is_whole())))
+    }
+
+    /// Whether the results are all that the manifest asks for.
+    pub fn is_whole(&self) -> bool {
+        let Narrowing { diff, sample, within, shard, first_kill, only, .. } = self;
+        diff.is_none() && sample.is_none() && within.is_none() && shard.is_none() && !first_kill && only.is_none()
     }
 
     fn sample_of(&self, subject: &Subject) -> Option<SampleSize> {
@@ -90,6 +102,11 @@ impl Choice {
         let ignoring = Ignoring::read(bench, files, &lines);
         let (ignored, mut chosen): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|(_, it)| ignoring.covers(it));
         let sample = narrowing.sample_of(subject).and_then(|size| sample::draw(&mut chosen, size, narrowing.seed));
+        let sample = narrowing.within.and_then(|size| sample::draw(&mut chosen, size, narrowing.seed)).or(sample);
+        if let Some(shard) = narrowing.shard {
+            let rows = shard.share_of(&subject.name, chosen.iter().map(|(_, it)| it.row));
+            chosen.retain(|(_, it)| rows.contains(&it.row));
+        }
         let marked = |mutants: Vec<(usize, &Mutant)>, mark| Vec::from_iter(mutants.iter().map(|it| (it.0, mark)));
         let mut listed = [marked(chosen, false), marked(ignored, true)].concat();
         listed.sort_unstable();

@@ -81,7 +81,7 @@ impl Verifier<'_> {
                 None => visible.push(property),
                 Some(reason) => {
                     let findings = [(Version::Original, Finding::unknown(reason))].into_iter().collect();
-                    checked.push(Checked { property, findings, lacked: Default::default() });
+                    checked.push(Checked { property, findings, lacked: Default::default(), machine: String::new() });
                 }
             }
         }
@@ -124,6 +124,8 @@ impl Verifier<'_> {
             property,
             findings: if is_settled(&lacked) { watch.findings(index) } else { FxHashMap::default() },
             lacked: lacked.ones().map(|position| watch.versions[position]).collect(),
+            // It costs what the tests do.
+            machine: self.tests.first().map_or_else(String::new, |(it, _)| it.standing.value.machine.clone()),
         };
         let checked = properties.par_iter().zip(lacked).enumerate().map(close).collect();
         watch.warn();

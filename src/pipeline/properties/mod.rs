@@ -66,6 +66,8 @@ pub struct Checked<'a> {
     pub findings: FxHashMap<Version, Finding>,
     /// The versions that the cache lacked.
     pub lacked: FxHashSet<Version>,
+    /// That measured its cost.
+    pub machine: String,
 }
 
 impl Version {

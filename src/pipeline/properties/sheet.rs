@@ -17,6 +17,7 @@ use std::sync::{Arc, Mutex};
 pub struct Findings {
     /// Of the time and memory that they had. A check that was cut short counts only under the same.
     limits: Digest,
+    machine: String,
     by_version: Vec<(Version, Finding)>,
 }
 
@@ -26,6 +27,8 @@ pub struct Sheet<'a, 'p> {
     verifier: &'a Verifier<'a>,
     findings: Mutex<FxHashMap<Version, Finding>>,
     accesses_of_original: Mutex<Vec<Access>>,
+    /// That checked the original.
+    machine: Mutex<String>,
     /// The original first, if it is among them.
     pub lacking: Vec<Version>,
 }
@@ -42,18 +45,27 @@ fn reads_of_original(item: &Item<Findings>) -> impl Iterator<Item = Access> {
 impl<'a, 'p> Sheet<'a, 'p> {
     pub fn open(verifier: &'a Verifier<'a>, property: &'p Property, recipe: Recipe, versions: &[Version]) -> Self {
         let (bench, mut findings) = (verifier.bench, FxHashMap::<Version, Finding>::default());
-        let mut accesses_of_original = Vec::new();
+        let (mut accesses_of_original, mut machine) = (Vec::new(), String::new());
         let found = |item: Item<Findings>| {
             accesses_of_original.extend(reads_of_original(&item));
             let keeps_cut_short = item.value.limits == limits_of(property) && !bench.study.retry;
             for (version, finding) in item.value.by_version {
                 if !finding.is_cut_short() || keeps_cut_short && !findings.contains_key(&version) {
                     findings.insert(version, finding);
+                    if version == Version::Original {
+                        machine.clone_from(&item.value.machine);
+                    }
                 }
             }
         };
         let name = format!("the property {}{}", property.id(), if verifier.plain { ", plainly" } else { "" });
-        let ledger = Ledger::open(bench.make, &name, recipe.with("the path", &verifier.plain), |_| true, found);
+        let ledger = Ledger::open(
+            bench.make,
+            &name,
+            recipe.including(&Recipe::new("findings", 1)).with("the path", &verifier.plain),
+            |_| true,
+            found,
+        );
         let is_left_out = findings.get(&Version::Original).is_some_and(|it| it.reason().is_some());
         let wanted = [Version::Original].into_iter().chain(versions.iter().copied().filter(|_| !is_left_out));
         let lacking: Vec<Version> = wanted.filter(|version| !findings.contains_key(version)).collect();
@@ -65,6 +77,7 @@ impl<'a, 'p> Sheet<'a, 'p> {
             verifier,
             findings: Mutex::new(findings),
             accesses_of_original: accesses_of_original.into(),
+            machine: machine.into(),
             lacking,
         }
     }
@@ -89,12 +102,17 @@ impl<'a, 'p> Sheet<'a, 'p> {
 
     pub fn item(&self, by_version: Vec<(Version, Finding)>, accesses: Vec<Access>) -> Item<Findings> {
         let reads = self.verifier.bench.make.inputs.record(accesses).into_iter().map(Arc::new).collect();
-        Item { key: Digest::default(), reads, value: Findings { limits: limits_of(self.property), by_version } }
+        let value =
+            Findings { limits: limits_of(self.property), machine: crate::toolchain::machine().to_owned(), by_version };
+        Item { key: Digest::default(), reads, value }
     }
 
     /// For an item that is stored already.
     pub fn note(&self, item: Item<Findings>) {
         self.accesses_of_original.lock().unwrap().extend(reads_of_original(&item));
+        if item.value.by_version.iter().any(|(version, _)| *version == Version::Original) {
+            *self.machine.lock().unwrap() = item.value.machine;
+        }
         self.findings.lock().unwrap().extend(item.value.by_version);
     }
 
@@ -111,6 +129,7 @@ impl<'a, 'p> Sheet<'a, 'p> {
             property: self.property,
             findings: self.findings.into_inner().unwrap(),
             lacked: self.lacking.into_iter().collect(),
+            machine: self.machine.into_inner().unwrap(),
         }
     }
 }

@@ -117,13 +117,14 @@ impl Database {
             );
             let described: [&dyn ToSql; 7] =
                 [&data.name, &it.id, &it.key, &it.kind(), &it.set, &it.pattern, &it.baseline];
-            let measured: [&dyn ToSql; 6] = [
+            let measured: [&dyn ToSql; 7] = [
                 &figures.map(|it| whole(it.kills)),
                 &figures.map(|it| it.score),
                 &figures.and_then(|it| it.cost),
                 &figures.and_then(|it| it.cost_per_kill),
                 &column,
                 &it.may_vary,
+                &figures.and(Some(&it.machine)).filter(|it| !it.is_empty()),
             ];
             self.insert("detectors", &[&described[..], &measured].concat())?;
         }

@@ -49,6 +49,7 @@ CREATE TABLE detectors (
     cost_per_kill REAL,
     column_id INTEGER, -- NULL if it has no cells
     may_vary INTEGER NOT NULL, -- its runs have threads, or are repeated
+    machine TEXT, -- that measured its cost
     PRIMARY KEY (detector, subject)
 ) WITHOUT ROWID;
 CREATE INDEX detectors_by_subject ON detectors (subject);

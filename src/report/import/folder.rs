@@ -143,7 +143,7 @@ fn describe_detectors(dataset: &mut Dataset, matrix: &BitMatrix, path: &Path) ->
         let set = given("set").or_else(|| Some(detector.id.split_once('/')?.0.to_owned()));
         detector.set = set.unwrap_or_else(|| if detector.is_property { "properties" } else { "tests" }.to_owned());
         (detector.cost, detector.key, detector.pattern) = (cost.unwrap_or(0.0), sheet.field("key"), given("pattern"));
-        detector.baseline = sheet.field("baseline");
+        (detector.baseline, detector.machine) = (sheet.field("baseline"), sheet.field("machine"));
         Ok(())
     })
 }

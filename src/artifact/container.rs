@@ -1,0 +1,82 @@
+//! A recipe for a container with the recorded tools, from the packages that own them on this machine.
+
+use super::Tools;
+use crate::paths::bytes_of;
+use crate::sandbox::ask_tool;
+use crate::store::Store;
+use crate::toolchain;
+use bstr::{BString, ByteSlice};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const TEMPLATE: &str = include_str!("Containerfile.in");
+
+/// The recipe, and the tools that it does not install.
+pub fn container_recipe(tools: &Tools, store: &Store) -> (String, Vec<String>) {
+    let located = tools.located(store);
+    let owners = owners_of(located.iter().flat_map(|(_, path)| path).flat_map(|path| spellings(path)).collect());
+    let (mut packages, mut unowned) = (BTreeSet::new(), Vec::new());
+    for (name, path) in located {
+        match path.iter().flat_map(|path| spellings(path)).find_map(|spelling| owners.get(&spelling)) {
+            Some(package) => _ = packages.insert(package.as_str()),
+            None => unowned.push(name.clone()),
+        }
+    }
+    // What is no program is mostly a library that one of them brings along.
+    unowned.sort_by_key(|name| !tools.programs.contains_key(name));
+    let versions = dpkg_query(&["--show", "--showformat=${Package}=${Version}\\n", "--"], packages);
+    let packages = BTreeSet::from_iter(versions.lines().map(|line| format!("    {} \\\n", line.as_bstr())));
+    let note = |name: &String| {
+        let version = tools.programs.get(name).and_then(|it| it.version.as_deref()).unwrap_or_default();
+        format!("#   {}\n", format!("{name} {version}").replace(char::is_control, " ").trim_end())
+    };
+    let others = match unowned.is_empty() {
+        true => String::new(),
+        false => {
+            format!("\n# No package had these, so add them yourself:\n{}", String::from_iter(unowned.iter().map(note)))
+        }
+    };
+    let system = system();
+    let image = match (system.get("ID").map(String::as_str), system.get("VERSION_ID")) {
+        (Some(id @ ("debian" | "ubuntu")), Some(version)) => format!("{id}:{version}"),
+        _ => "debian:stable".to_owned(),
+    };
+    let packages =
+        if packages.is_empty() { "    build-essential libclang-dev \\\n".into() } else { String::from_iter(packages) };
+    let values = [("image", image), ("packages", packages), ("mutmake", tools.mutmake.clone()), ("others", others)];
+    (super::readme::filled(TEMPLATE, &values), unowned)
+}
+
+/// The fields of `/etc/os-release`.
+pub(super) fn system() -> BTreeMap<String, String> {
+    let text = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
+    let fields = text.lines().filter_map(|line| line.split_once('='));
+    fields.map(|(key, value)| (key.to_owned(), value.trim_matches('"').to_owned())).collect()
+}
+
+/// A package may know its file by a link's name or its target's, and with `/usr` or without.
+fn spellings(path: &Path) -> Vec<BString> {
+    let paths: [Option<PathBuf>; 2] = [Some(path.to_owned()), path.canonicalize().ok()];
+    let both = |path: BString| [path.strip_prefix(b"/usr").map(BString::from), Some(path)];
+    paths.into_iter().flatten().map(bytes_of).flat_map(both).flatten().collect()
+}
+
+fn owners_of(paths: BTreeSet<BString>) -> HashMap<BString, String> {
+    // Given names that no package has, dpkg-query would fail.
+    let listed = dpkg_query(&["--search", "/*"], BTreeSet::new());
+    let owner = |line: &[u8]| {
+        let (packages, path) = line.split_once_str(": ").filter(|(_, path)| paths.contains(path.as_bstr()))?;
+        let first = packages.split_str(", ").next()?.to_str().ok().filter(|name| !name.contains(' '))?;
+        Some((path.into(), first.to_owned()))
+    };
+    listed.lines().filter_map(owner).collect()
+}
+
+/// Empty on a system of another kind.
+fn dpkg_query(options: &[&str], packages: BTreeSet<&str>) -> Vec<u8> {
+    let is_idle = options.ends_with(&["--"]) && packages.is_empty();
+    let tool = toolchain::find_program("dpkg-query", Path::new("")).filter(|_| !is_idle);
+    let ask = |tool| ask_tool(Command::new(tool).args(options).args(packages).env("LC_ALL", "C")).ok()?.ok();
+    tool.and_then(ask).unwrap_or_default()
+}
