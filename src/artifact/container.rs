@@ -18,10 +18,9 @@ pub fn container_recipe(tools: &Tools, store: &Store) -> (String, Vec<String>) {
     let owners = owners_of(located.iter().flat_map(|(_, path)| path).flat_map(|path| spellings(path)).collect());
     let (mut packages, mut unowned) = (BTreeSet::new(), Vec::new());
     for (name, path) in located {
-        match path.iter().flat_map(|path| spellings(path)).find_map(|spelling| owners.get(&spelling)) {
-            Some(package) => _ = packages.insert(package.as_str()),
-            None => unowned.push(name.clone()),
-        }
+        let own = Vec::from_iter(path.iter().flat_map(|path| spellings(path)).filter_map(|it| owners.get(&it)));
+        unowned.extend(own.is_empty().then(|| name.clone()));
+        packages.extend(own.into_iter().map(String::as_str));
     }
     // What is no program is mostly a library that one of them brings along.
     unowned.sort_by_key(|name| !tools.programs.contains_key(name));
@@ -55,11 +54,14 @@ pub(super) fn system() -> BTreeMap<String, String> {
     fields.map(|(key, value)| (key.to_owned(), value.trim_matches('"').to_owned())).collect()
 }
 
-/// A package may know its file by a link's name or its target's, and with `/usr` or without.
+/// Each link on the way to a file may have a package of its own, which knows it with `/usr` or without.
 fn spellings(path: &Path) -> Vec<BString> {
-    let paths: [Option<PathBuf>; 2] = [Some(path.to_owned()), path.canonicalize().ok()];
+    let follow = |link: &PathBuf| {
+        let target = link.parent()?.join(link.read_link().ok()?);
+        Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
+    };
     let both = |path: BString| [path.strip_prefix(b"/usr").map(BString::from), Some(path)];
-    paths.into_iter().flatten().map(bytes_of).flat_map(both).flatten().collect()
+    std::iter::successors(Some(path.to_owned()), follow).take(40).map(bytes_of).flat_map(both).flatten().collect()
 }
 
 fn owners_of(paths: BTreeSet<BString>) -> HashMap<BString, String> {

@@ -48,8 +48,10 @@ impl Bench<'_> {
             tools.add_file(store, path, included.contains(path));
         }
         for &path in &self.tools {
-            // One that is named by a relative path is an input.
-            if !bytes_of(path).starts_with(&bytes_of(self.subject.dir.join(""))) {
+            // One that is named by a relative path is an input. Both default compilers are found, needed or not.
+            let is_input = bytes_of(path).starts_with(&bytes_of(self.subject.dir.join("")));
+            let is_default = path.ends_with("cc") || path.ends_with("c++");
+            if !is_input && (!is_default || accesses.contains(&Access::lookup(Place::Host, bytes_of(path)))) {
                 tools.add_program(path, self.identify(path)?);
             }
         }

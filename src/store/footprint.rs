@@ -23,7 +23,8 @@ impl Snapshot {
         accesses: impl IntoIterator<Item = &'a Access>,
     ) -> BTreeMap<BString, Use> {
         let mut uses = BTreeMap::new();
-        for Access { path, depth, .. } in accesses.into_iter().filter(|it| it.place == Place::Tree) {
+        let could_be_input = |it: &&Access| it.place == Place::Tree && !it.path.ends_with(b".gch");
+        for Access { path, depth, .. } in accesses.into_iter().filter(could_be_input) {
             self.mark(path, *depth, &mut uses);
             if let Some((real, _)) = (!std::ptr::eq(self, built)).then(|| built.find(path)).flatten() {
                 self.mark(&real, *depth, &mut uses);

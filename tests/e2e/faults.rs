@@ -4,7 +4,7 @@ use crate::project::Project;
 
 const PATCH: &str = "Some words first.\n--- a/grade.c\t2020-01-01\n+++ b/grade.c\n@@ -8,3 +8,3 @@\n     if (mark >= PASS_MARK)\n-        return 'P';\n+        return 'Q';\n     return 'F';\n";
 
-fn faulty() -> Project {
+pub fn faulty() -> Project {
     let project = Project::fixture("grader");
     project.replace("mutmake.toml", "sources", "faults = ['versions/*']\nsources");
     project.write("versions/v1/grade.c", project.read("grade.c").replace(">=", ">"));

@@ -1,10 +1,13 @@
 //! Runs the `mutmake` binary as a user would, with real compilers, on small projects.
 
 mod analyze;
+mod artifacts;
+mod bad_artifacts;
 mod bad_input;
 mod c_shapes;
 mod checkers;
 mod class_operators;
+mod cluster;
 mod commands;
 mod concurrency;
 mod containment;
@@ -21,6 +24,7 @@ mod infection;
 mod init;
 mod java;
 mod java_class_operators;
+mod lock;
 mod mining;
 mod operators;
 mod oracle;
@@ -36,6 +40,9 @@ mod reports;
 mod reruns;
 mod reruns_by_function;
 mod resident;
+mod servers;
+mod shared_cache;
+mod shipping;
 mod study;
 mod suites;
 mod temporal;

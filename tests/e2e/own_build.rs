@@ -3,10 +3,10 @@
 use crate::project::Project;
 use std::process::Command;
 
-const CMAKE: &str = "build = [['cmake', '-S', '.', '-B', 'out'], ['cmake', '--build', 'out', '-j2']]";
+pub const CMAKE: &str = "build = [['cmake', '-S', '.', '-B', 'out'], ['cmake', '--build', 'out', '-j2']]";
 const PRICES: &str = "command = ['{program}', '10', '13']";
 
-fn shop(keys: &str, suite: &str) -> Project {
+pub fn shop(keys: &str, suite: &str) -> Project {
     let project = Project::fixture("own_build");
     let subject = format!("name = 'shop'\nsources = ['src/*.c']\noperators = ['ROR']\nequivalence = 'off'\n{keys}");
     project.write(

@@ -4,7 +4,7 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use tempfile::TempDir;
 
 pub type Record = BTreeMap<String, String>;
@@ -23,6 +23,15 @@ pub struct Ran {
 }
 
 impl Ran {
+    pub fn of(output: Output) -> Ran {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    pub fn total(&self) -> u64 {
+        self.json()["cells"]["total"].as_u64().unwrap()
+    }
+
     #[track_caller]
     pub fn exits(self, status: i32) -> Ran {
         assert_eq!(self.status, status, "\n{}\n{}", self.stdout, self.stderr);
@@ -64,7 +73,7 @@ pub fn repository() -> &'static Path {
 pub fn copy_tree(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        if entry.file_name() == ".mutmake" || entry.file_name() == "results" {
+        if entry.file_name() == ".mutmake" || entry.file_name() == "results" || entry.file_name() == "mutmake.lock" {
             continue;
         }
         if entry.path().is_dir() {
@@ -95,6 +104,14 @@ impl Project {
         let project = Project::empty();
         copy_tree(folder, &project.dir);
         project
+    }
+
+    /// As a colleague gets it: with the lock and the results, and without the cache.
+    pub fn checkout(&self) -> Project {
+        let other = Project::copy_of(&self.dir);
+        copy_tree(&self.path("results"), &other.path("results"));
+        other.write("mutmake.lock", self.read("mutmake.lock"));
+        other
     }
 
     pub fn fixture(name: &str) -> Project {
@@ -171,9 +188,7 @@ impl Project {
     }
 
     pub fn mutmake(&self, args: &[&str]) -> Ran {
-        let output = self.command(args).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Ran::of(self.command(args).output().unwrap())
     }
 
     #[track_caller]

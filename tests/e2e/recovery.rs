@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use walkdir::WalkDir;
 
-fn wait_until(what: &str, holds: impl Fn() -> bool) {
+pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(300);
     while !holds() {
         assert!(Instant::now() < deadline, "never saw {what}");
@@ -17,7 +17,7 @@ fn wait_until(what: &str, holds: impl Fn() -> bool) {
     }
 }
 
-fn start(project: &Project, flags: &[&str]) -> Child {
+pub fn start(project: &Project, flags: &[&str]) -> Child {
     project
         .command(&[&["run", "--json"], flags].concat())
         .stdout(Stdio::piped())
