@@ -6,6 +6,7 @@
 //! otherwise. `--quick` stops after the yardstick, the cold run and the reruns.
 
 #[expect(dead_code, reason = "the benchmark of reruns uses the rest")]
+#[expect(dead_code, reason = "the other benchmarks use the rest")]
 mod project;
 mod yardstick;
 

@@ -76,6 +76,10 @@ impl Project {
         self.folder.path().join(word(&self.subject, "dir").unwrap_or("."))
     }
 
+    pub fn results(&self) -> PathBuf {
+        self.folder.path().join("results")
+    }
+
     pub fn suites(&self) -> impl Iterator<Item = &Table> {
         self.subject["tests"].as_array().unwrap().iter().filter_map(Value::as_table)
     }

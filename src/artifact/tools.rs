@@ -16,7 +16,8 @@ use std::sync::LazyLock;
 const MUTMAKE: &str = env!("CARGO_PKG_VERSION");
 
 /// These differ between machines with the same tools.
-const LOCAL: [&str; 7] = ["/etc/", "/proc/", "/sys/", "/dev/", "/run/", "/var/cache/", "/usr/lib/locale/"];
+const LOCAL: [&str; 8] =
+    ["/usr/share/locale/", "/etc/", "/proc/", "/sys/", "/dev/", "/run/", "/var/cache/", "/usr/lib/locale/"];
 /// These headers come with the compiler and the C library, which are named anyway.
 const STANDARD_HEADERS: [&str; 9] =
     ["/c++/", "/bits/", "/linux/", "/asm/", "/asm-generic/", "/sys/", "/gnu/", "/lib/gcc/", "/clang/"];
@@ -81,7 +82,8 @@ impl Tools {
     pub fn add_file(&mut self, store: &Store, path: &[u8], is_included: bool) {
         let is_header = path.contains_str("/include/");
         let is_telling = !is_header || is_included && !STANDARD_HEADERS.iter().any(|part| path.contains_str(part));
-        let path = as_path(path);
+        // Each installation of a JDK makes its own archive of classes.
+        let (is_telling, path) = (is_telling && !path.ends_with(b".jsa"), as_path(path));
         let real = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
         let real = (is_telling && path.is_absolute() && path.is_file()).then(real).flatten();
         let real = real.filter(|real| !LOCAL.iter().any(|start| real.starts_with(start) || path.starts_with(start)));

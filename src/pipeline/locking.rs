@@ -40,6 +40,8 @@ pub enum Compared {
 impl Bench<'_> {
     /// Once all the stages are through. Its `definition` is left to the caller, since no seal depends on that.
     pub(super) fn locked(&self, sources: &Sources, tables: &[(Table, Digest)]) -> Result<Locked> {
+        // A cached run would not ask for it, and so name fewer tools.
+        sources.builder.java.iter().try_for_each(|project| project.javac.helper().map(drop))?;
         let (store, mut accesses) = (self.make.store, self.make.inputs.used());
         accesses.extend(self.named_accesses(self.given));
         let included = BTreeSet::from_iter(sources.builder.units.iter().flat_map(|unit| &unit.system_files));

@@ -46,7 +46,8 @@ fn the_manual_page_and_the_docs_have_every_command_and_option() {
             page.stdout.contains(&format!("mutmake {command}")) && docs.contains(&format!("`{command}")),
             "{command}"
         );
-        for option in options.captures_iter(&project.mutmake(&[&command, "--help"]).stdout) {
+        let help = project.mutmake(&[&command, "--help"]).stdout;
+        for option in options.captures_iter(&help).filter(|it| &it[1] != "--help") {
             assert!(page.stdout.contains(&option[1]) && docs.contains(&option[1]), "{command} {}", &option[1]);
         }
     }

@@ -133,7 +133,7 @@ impl<'a> Javac<'a> {
         let mut env = environment(None);
         env.push(("LC_ALL".to_owned(), "C.UTF-8".to_owned()));
         let args = [executable.clone()].into_iter().chain(files.clone()).collect();
-        let (program, [question, answer]) = (self.helper.get_or_init(|| self.build_helper()).clone()?, files);
+        let (program, [question, answer]) = (self.helper()?, files);
         let start = if request.wants_own_jvm { Start::Afresh } else { Start::Warm };
         self.compiler.count_a_command();
         let mut report = self.sandbox.run(&Job {
@@ -157,6 +157,10 @@ impl<'a> Javac<'a> {
             }
         };
         Ok(Made { value, accesses: report.accesses, blobs: Vec::new() })
+    }
+
+    pub fn helper(&self) -> Result<Digest> {
+        self.helper.get_or_init(|| self.build_helper()).clone()
     }
 
     /// A bundle of its jar and its launcher.
