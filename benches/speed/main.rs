@@ -5,7 +5,6 @@
 //! The default is `examples/reckon`. Each subject is measured on a copy, with `equivalence = "off"` unless a row says
 //! otherwise. `--quick` stops after the yardstick, the cold run and the reruns.
 
-#[expect(dead_code, reason = "the benchmark of reruns uses the rest")]
 #[expect(dead_code, reason = "the other benchmarks use the rest")]
 mod project;
 mod yardstick;

@@ -10,6 +10,7 @@ pub struct Difference<'a> {
     pub old_score: Option<f64>,
     pub new_score: Option<f64>,
     /// How either falls short of a complete matrix, in words.
+    #[serde(rename = "warnings")]
     pub remarks: Vec<String>,
     pub newly_killed: Vec<Changed<'a>>,
     pub no_longer_killed: Vec<Changed<'a>>,
@@ -29,7 +30,10 @@ pub struct Difference<'a> {
 pub struct Changed<'a> {
     pub id: &'a str,
     pub operator: &'a str,
+    #[serde(skip)]
     pub place: String,
+    pub file: &'a str,
+    pub line: u32,
     pub original: &'a str,
     pub replacement: &'a str,
     pub status: Status,
@@ -41,6 +45,8 @@ impl<'a> From<&'a MutantRecord> for Changed<'a> {
             id: &it.id,
             operator: &it.operator,
             place: it.place(),
+            file: &it.file,
+            line: it.line,
             original: &it.original,
             replacement: &it.replacement,
             status: it.status,

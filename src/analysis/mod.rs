@@ -71,9 +71,11 @@ pub struct MutantFigures {
     pub killing_tests: usize,
     pub killing_properties: usize,
     pub reaching_tests: Option<usize>,
+    #[serde(rename = "dominator")]
     pub is_dominator: bool,
     pub quality: Option<f64>,
     pub coverage_quality: Option<f64>,
+    #[serde(rename = "difficult_to_reach")]
     pub is_difficult_to_reach: bool,
 }
 

@@ -79,7 +79,7 @@ impl Statistics {
         for technique in &mut techniques {
             let faults = Vec::from_iter(technique.members.iter().map(|it| found.get(it.id.as_str())));
             let draws =
-                (0..grid.settings.samples).into_par_iter().map(|sample| technique.draw(grid, &faults, &costs, sample));
+                (0..grid.settings.draws).into_par_iter().map(|sample| technique.draw(grid, &faults, &costs, sample));
             technique.draws = draws.collect();
             let sampled = |limit: f64, scores: Vec<f64>| Sampled {
                 technique: technique.name.clone(),

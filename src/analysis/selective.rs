@@ -57,7 +57,7 @@ impl AdequateSuites {
             kills
         };
         let draws: Vec<Vec<FixedBitSet>> =
-            (0..grid.settings.samples.min(MOST_SAMPLES)).into_par_iter().map(draw).collect();
+            (0..grid.settings.draws.min(MOST_SAMPLES)).into_par_iter().map(draw).collect();
         let of_operator = |(index, name): (usize, &String)| {
             let size = operator_of.iter().filter(|&&it| it == index).count();
             (name.clone(), (size, draws.iter().map(|draw| draw[index].clone()).collect()))

@@ -44,7 +44,7 @@ fn random_dataset(random: &mut fastrand::Rng) -> Dataset {
 }
 
 fn quick(settings: Settings) -> Settings {
-    Settings { samples: 2, ..settings }
+    Settings { draws: 2, ..settings }
 }
 
 #[track_caller]

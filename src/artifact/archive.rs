@@ -19,9 +19,10 @@ const MODIFIED: u64 = 946_684_800;
 
 pub enum Content {
     Folder,
-    /// An empty file in the place of one that was only seen to be there.
+    /// In the place of a file that was only seen to be there, and to be empty or not.
     Placeholder {
         executable: bool,
+        text: &'static [u8],
     },
     /// It must have this hash, if one is given.
     Copy {
@@ -80,7 +81,7 @@ impl Content {
         Ok(match self {
             Content::Folder => Packed::Folder,
             Content::Link(target) => Packed::Link { target: escaped(target) },
-            Content::Placeholder { executable } => file(0, Digest::of_bytes(b""), executable),
+            Content::Placeholder { executable, text } => file(text.len() as u64, Digest::of_bytes(text), executable),
             Content::Text(text) => file(text.len() as u64, Digest::of_bytes(text.as_bytes()), &false),
             Content::Copy { of, digest, executable } => {
                 let read = File::open(of).and_then(|it| Ok((it.metadata()?.len(), Digest::of_reader(it)?)));
@@ -98,7 +99,7 @@ impl Content {
         let (kind, size, is_executable) = match self {
             Content::Folder => (EntryType::Directory, 0, true),
             Content::Link(_) => (EntryType::Symlink, 0, true),
-            Content::Placeholder { executable } => (EntryType::Regular, 0, *executable),
+            Content::Placeholder { executable, text } => (EntryType::Regular, text.len() as u64, *executable),
             Content::Text(text) => (EntryType::Regular, text.len() as u64, false),
             Content::Copy { executable, .. } => (EntryType::Regular, listed.map_or(0, Packed::bytes), *executable),
         };
@@ -111,6 +112,7 @@ impl Content {
         match self {
             Content::Link(target) => tar.append_link(&mut header, as_path(&path), as_path(target)),
             Content::Text(text) => tar.append_data(&mut header, as_path(&path), text.as_bytes()),
+            Content::Placeholder { text, .. } => tar.append_data(&mut header, as_path(&path), *text),
             Content::Copy { of, .. } => {
                 tar.append_data(&mut header, as_path(&path), File::open(of)?.take(size))?;
                 let is_as_listed = self.packed().is_ok_and(|now| Some(&now) == listed);

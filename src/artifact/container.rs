@@ -12,8 +12,17 @@ use std::process::Command;
 
 const TEMPLATE: &str = include_str!("Containerfile.in");
 
-/// The recipe, and the tools that it does not install.
-pub fn container_recipe(tools: &Tools, store: &Store) -> (String, Vec<String>) {
+const CHECKERS_SCRIPT: &str = include_str!("../../scripts/install-cbmc");
+const CHECKERS_STEP: &str = "\nCOPY install-cbmc /tmp/\nRUN sh /tmp/install-cbmc\n";
+
+pub struct Container {
+    /// The recipe and what it needs, each with its name.
+    pub files: Vec<(&'static str, String)>,
+    /// The tools that it does not install.
+    pub lacking: Vec<String>,
+}
+
+pub fn container_for(tools: &Tools, store: &Store) -> Container {
     let located = tools.located(store);
     let owners = owners_of(located.iter().flat_map(|(_, path)| path).flat_map(|path| spellings(path)).collect());
     let (mut packages, mut unowned) = (BTreeSet::new(), Vec::new());
@@ -22,6 +31,11 @@ pub fn container_recipe(tools: &Tools, store: &Store) -> (String, Vec<String>) {
         unowned.extend(own.is_empty().then(|| name.clone()));
         packages.extend(own.into_iter().map(String::as_str));
     }
+    let is_of_checkers = |name: &mut String| {
+        ["cbmc", "jbmc"].iter().any(|it| name == it || name.contains(&format!("/mutmake/bin/{it}")))
+            || name.contains("/mutmake/cbmc/")
+    };
+    let needs_checkers = unowned.extract_if(.., is_of_checkers).count() > 0;
     // What is no program is mostly a library that one of them brings along.
     unowned.sort_by_key(|name| !tools.programs.contains_key(name));
     let versions = dpkg_query(&["--show", "--showformat=${Package}=${Version}\\n", "--"], packages);
@@ -43,8 +57,11 @@ pub fn container_recipe(tools: &Tools, store: &Store) -> (String, Vec<String>) {
     };
     let packages =
         if packages.is_empty() { "    build-essential libclang-dev \\\n".into() } else { String::from_iter(packages) };
+    let others = if needs_checkers { CHECKERS_STEP.to_owned() + &others } else { others };
     let values = [("image", image), ("packages", packages), ("mutmake", tools.mutmake.clone()), ("others", others)];
-    (super::readme::filled(TEMPLATE, &values), unowned)
+    let script = needs_checkers.then(|| ("install-cbmc", CHECKERS_SCRIPT.to_owned()));
+    let files = [("Containerfile", super::readme::filled(TEMPLATE, &values))].into_iter().chain(script).collect();
+    Container { files, lacking: unowned }
 }
 
 /// The fields of `/etc/os-release`.

@@ -22,6 +22,9 @@ fn describe(entry: Option<&Entry>, seen: Use) -> String {
         (None, _) => ABSENT.to_owned(),
         (Some(Entry::Folder), Use::Name) => FOLDER.to_owned(),
         (Some(Entry::Folder), Use::Content) => LISTED_FOLDER.to_owned(),
+        (Some(file @ Entry::File { executable, .. }), Use::Name) if file.is_empty() => {
+            marked(format!("{UNREAD_FILE}, empty"), executable)
+        }
         (Some(Entry::File { executable, .. }), Use::Name) => marked(UNREAD_FILE.to_owned(), executable),
         (Some(Entry::Link(_)), Use::Name) => UNREAD_FILE.to_owned(),
         (Some(Entry::File { digest, executable }), Use::Content) => marked(digest.to_string(), executable),

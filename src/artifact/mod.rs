@@ -12,7 +12,7 @@ mod unpacking;
 
 pub use archive::{Content, Packing};
 pub use comparison::{Discrepancy, Rows, compare_tables};
-pub use container::container_recipe;
+pub use container::{Container, container_for};
 pub use contents::{Contents, Packed, STUDY_FOLDER};
 pub use inputs::Footprint;
 pub use lock::{Lock, Locked, LockedSubject};

@@ -46,7 +46,7 @@ impl Readme<'_> {
                 when(manifest != crate::manifest::FILE_NAME.as_bytes(), &format!(" -f {}", word(&escaped(manifest)))),
             ),
             ("seed", self.lock.seed.to_string()),
-            ("placeholders", when(self.has_placeholders, " A file of which it saw only the name is empty.")),
+            ("placeholders", when(self.has_placeholders, " A file of which it saw only the name is blank.")),
             (
                 "cache",
                 when(

@@ -78,9 +78,10 @@ impl Tools {
         self.programs.insert(name.map_or_else(|| portable(path), String::from), tool);
     }
 
-    /// Of the headers only those that `is_included` in the subject's own code, since the rest depend on what was cached.
+    /// Of the system's headers only those that `is_included` in the subject's own code, since the rest depend on what was cached.
     pub fn add_file(&mut self, store: &Store, path: &[u8], is_included: bool) {
-        let is_header = path.contains_str("/include/");
+        let is_of_system = path.starts_with(b"/usr/include/") || path.starts_with(b"/usr/lib/");
+        let is_header = is_of_system && path.contains_str("/include/");
         let is_telling = !is_header || is_included && !STANDARD_HEADERS.iter().any(|part| path.contains_str(part));
         // Each installation of a JDK makes its own archive of classes.
         let (is_telling, path) = (is_telling && !path.ends_with(b".jsa"), as_path(path));
@@ -100,6 +101,12 @@ impl Tools {
         self.mutmake == other.mutmake
             && self.programs.iter().all(|(name, tool)| other.programs.get(name).is_none_or(|it| it.hash == tool.hash))
             && self.files.iter().all(|(path, hash)| other.files.get(path).is_none_or(|it| it == hash))
+    }
+
+    /// A file below this folder, which a run has then read by an absolute path.
+    pub fn file_within(&self, folder: &Path) -> Option<&String> {
+        let start = portable(folder).trim_end_matches('/').to_owned() + "/";
+        self.files.keys().find(|path| path.starts_with(&start))
     }
 
     /// The programs that this machine lacks.

@@ -7,24 +7,12 @@ use crate::error::{Error, Result};
 use crate::model::Settings;
 use crate::report::{ImportOptions, Report, ResultsFolder, import};
 use crate::sandbox::check_interrupt;
+use std::path::Path;
 
 pub fn analyze(context: &Context, args: Analyze) -> Result<u8> {
-    let Analyze {
-        path,
-        target,
-        selective_target,
-        mcov,
-        mcov_reading,
-        suite,
-        samples,
-        budget,
-        seed,
-        transpose,
-        coverage,
-        complete,
-        out,
-    } = args;
-    let settings = Settings { target, selective_target, mcov, mcov_reading, suite, samples, budget };
+    let path = args.path.clone().unwrap_or_else(|| context.global.file.with_file_name("results"));
+    let (settings, seed) = settings(&args, &path);
+    let Analyze { transpose, coverage, complete, out, .. } = args;
     let out = out.map(|path| ResultsFolder { path });
     out.iter().try_for_each(ResultsFolder::check)?;
     if let Some(own) = out.as_ref().filter(|folder| folder.read_summary().is_some()) {
@@ -53,4 +41,21 @@ pub fn analyze(context: &Context, args: Analyze) -> Result<u8> {
     }
     context.console.answer(|| report.to_json());
     Ok(0)
+}
+
+/// The flags go before what the run that wrote the results has used.
+fn settings(args: &Analyze, path: &Path) -> (Settings, u64) {
+    let of_study = if path.join("kills.csv").is_file() { path.join("..") } else { path.to_owned() };
+    let summary = ResultsFolder { path: of_study }.read_summary();
+    let (usual, seed) = summary.map_or((Settings::default(), 1), |it| (it.analysis, it.seed));
+    let settings = Settings {
+        target: args.target.unwrap_or(usual.target),
+        selective_target: args.selective_target.unwrap_or(usual.selective_target),
+        mcov: args.mcov.unwrap_or(usual.mcov),
+        mcov_reading: args.mcov_reading.unwrap_or(usual.mcov_reading),
+        suite: args.suite.unwrap_or(usual.suite),
+        draws: args.draws.unwrap_or(usual.draws).clamp(1, Settings::MOST_DRAWS),
+        budget: args.budget.unwrap_or(usual.budget),
+    };
+    (settings, args.seed.unwrap_or(seed))
 }

@@ -1,5 +1,6 @@
 //! The command line as it is typed.
 
+pub use crate::model::parse_score as score;
 use crate::model::{Reading, SampleSize, Settings, SuiteChoice};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::NonZeroUsize;
@@ -58,10 +59,11 @@ pub enum Command {
     Graph {
         #[command(flatten)]
         scope: Scope,
+        /// The language of the graph; --json has its own
         #[arg(long, value_enum, default_value_t = GraphFormat::Dot)]
         format: GraphFormat,
     },
-    /// List the mutants, without running anything
+    /// List the mutants, without building or running any
     Mutants {
         #[command(flatten)]
         subjects: Subjects,
@@ -84,7 +86,7 @@ pub enum Command {
     /// Decide cells again on the reference path, and report every disagreement
     Audit {
         /// How many cells of each subject to try
-        #[arg(long, value_name = "N", default_value_t = 1000)]
+        #[arg(long, value_name = "N", default_value_t = 1000, value_parser = cells)]
         sample: usize,
         #[command(flatten)]
         subjects: Subjects,
@@ -105,7 +107,12 @@ pub enum Command {
     /// Print the smallest or cheapest tests and properties that keep the score
     Reduce(super::reduce::Reduce),
     /// Compare two results folders
-    Diff { old: PathBuf, new: PathBuf },
+    Diff {
+        /// The earlier results, or one subject's
+        old: PathBuf,
+        /// The later ones
+        new: PathBuf,
+    },
     /// Write the study and its results into one file, as a paper's artifact
     Pack(super::pack::Pack),
     /// Reproduce an artifact, which runs its code; exit 1 if anything differs
@@ -118,7 +125,10 @@ pub enum Command {
     /// Print the manifest's JSON Schema
     Schema,
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to read it
+        shell: clap_complete::Shell,
+    },
     /// Print the manual page, for `man -l -`
     Man,
     #[command(name = crate::pipeline::JOB_COMMAND, hide = true)]
@@ -153,7 +163,7 @@ pub struct Scope {
     /// Stop trying a mutant once it is killed: the same score, without the rest of the matrix
     #[arg(long)]
     pub first_kill: bool,
-    /// The plain method: one build for each mutant and one fresh process for each cell
+    /// The reference path: one build for each mutant and one fresh process for each cell
     #[arg(long)]
     pub reference: bool,
     /// The results [default: results beside the manifest]
@@ -165,7 +175,7 @@ pub struct Scope {
 pub struct Run {
     #[command(flatten)]
     pub scope: Scope,
-    /// Say what would be done, and do none of it
+    /// Say what would be done; it runs no test and stores nothing
     #[arg(short = 'n', long)]
     pub dry_run: bool,
     /// Check again where a checker crashed or met its limit on time or memory
@@ -181,7 +191,7 @@ pub struct Run {
     #[arg(long, conflicts_with = "dry_run")]
     pub annotate: bool,
     /// Exit 1 if a subject scores less than this, given as 0.8 or 80%
-    #[arg(long, value_name = "X", value_parser = score)]
+    #[arg(long, value_name = "X", value_parser = score, conflicts_with = "dry_run")]
     pub min_score: Option<f64>,
     /// Exit 1 if an input, a tool or a result differs from mutmake.lock, and leave that as it is
     #[arg(long)]
@@ -215,35 +225,34 @@ pub struct Status {
 }
 
 #[derive(Args)]
+#[command(after_help = "Of a run's results, the defaults are that run's [analysis] and seed.")]
 pub struct Analyze {
-    /// A results folder or one subject's; a 0/1 matrix in CSV; Major's folder; PIT's XML; Stryker's JSON
-    #[arg(default_value = "results")]
-    pub path: PathBuf,
-    /// The score that the cheapest and the smallest set must reach
-    #[arg(long, value_name = "X", value_parser = score, default_value_t = Settings::default().target)]
-    pub target: f64,
-    /// The share of the killed mutants that suites for the selected operators must kill
-    #[arg(long, value_name = "X", value_parser = score, default_value_t = Settings::default().selective_target)]
-    pub selective_target: f64,
-    /// The tests on which an operator's quality is measured
-    #[arg(long, value_enum, default_value_t = Settings::default().suite)]
-    pub suite: SuiteChoice,
-    /// A mutant is difficult to reach when its reach is at most this
-    #[arg(long, value_name = "N", default_value_t = Settings::default().mcov)]
-    pub mcov: u32,
-    /// How reach is measured for that
-    #[arg(long, value_enum, value_name = "READING", default_value_t = Settings::default().mcov_reading)]
-    pub mcov_reading: Reading,
-    /// How many random suites stand behind each mean
-    #[arg(long, value_name = "N", default_value_t = Settings::default().samples)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(Settings::MOST_SAMPLES)))]
-    pub samples: u32,
-    /// The work that one search for an optimal set may do, in millions of steps
-    #[arg(long, value_name = "N", default_value_t = Settings::default().budget)]
-    pub budget: u32,
-    /// Every random choice derives from it
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    pub seed: u64,
+    /// A results folder or one subject's; a 0/1 matrix in CSV; Major's folder; PIT's XML; Stryker's JSON [default: results beside the manifest]
+    pub path: Option<PathBuf>,
+    /// The score that the cheapest and the smallest set must reach [default: 0.9]
+    #[arg(long, value_name = "X", value_parser = score)]
+    pub target: Option<f64>,
+    /// The share of the killed mutants that suites for the selected operators must kill [default: 0.99]
+    #[arg(long, value_name = "X", value_parser = score)]
+    pub selective_target: Option<f64>,
+    /// The tests on which an operator's quality is measured [default: minimal]
+    #[arg(long, value_enum)]
+    pub suite: Option<SuiteChoice>,
+    /// A mutant is difficult to reach when its reach is at most this [default: 4]
+    #[arg(long, value_name = "N")]
+    pub mcov: Option<u32>,
+    /// How reach is measured for that [default: sum]
+    #[arg(long, value_enum, value_name = "READING")]
+    pub mcov_reading: Option<Reading>,
+    /// How many random suites stand behind each mean [default: 100]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(Settings::MOST_DRAWS)))]
+    pub draws: Option<u32>,
+    /// The work that one search for an optimal set may do, in millions of steps [default: 200]
+    #[arg(long, value_name = "N")]
+    pub budget: Option<u32>,
+    /// Every random choice derives from it [default: 1]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
     /// The CSV matrices have a row for each detector and a column for each mutant
     #[arg(long)]
     pub transpose: bool,
@@ -276,14 +285,8 @@ pub enum CacheCommand {
     Verify,
 }
 
-pub fn score(text: &str) -> Result<f64, &'static str> {
-    let value = text
-        .strip_suffix('%')
-        .map_or_else(|| text.parse(), |percent| percent.parse().map(|percent: f64| percent / 100.0));
-    value
-        .ok()
-        .filter(|value| (0.0..=1.0).contains(value))
-        .ok_or("give a score from 0 to 1, or a percentage such as 80%")
+fn cells(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&cells| cells > 0).ok_or("give a number of cells, from 1")
 }
 
 fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {

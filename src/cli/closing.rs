@@ -79,7 +79,7 @@ fn survivors(first: &[Survivor]) -> Vec<String> {
     let place = |survivor: &Survivor| format!("{}:{}", survivor.file, survivor.line);
     let Some(width) = first.iter().map(|survivor| place(survivor).chars().count()).max() else { return Vec::new() };
     let line = |it: &Survivor| {
-        let note = if it.reached { "" } else { "  (unreached)" };
+        let note = if it.status == crate::model::Status::Survived { "" } else { "  (unreached)" };
         let [original, replacement] = around_difference([&it.original, &it.replacement], 45);
         format!("  {:width$}  {} {}  {original} → {replacement}{note}", place(it), it.id, it.operator)
     };

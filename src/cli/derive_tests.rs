@@ -26,7 +26,7 @@ pub struct DeriveTests {
     /// The CPU seconds of one comparison
     #[arg(long, value_name = "SECONDS", default_value_t = 20, requires = "survivors", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     timeout: u32,
-    /// The folder for the tests' files [default: derived, in the subject's folder]
+    /// The folder for the tests' files, from the subject's folder [default: derived]
     #[arg(long, value_name = "DIR")]
     into: Option<PathBuf>,
     #[command(flatten)]
@@ -100,7 +100,7 @@ pub fn derive_tests(context: &Context, args: &DeriveTests) -> Result<u8> {
 fn folder(args: &DeriveTests, study: &Study, subject: &Subject) -> Result<BString> {
     let shares_its_dir = study.experiment.subjects.iter().filter(|it| it.dir == subject.dir).count() > 1;
     let default = || subject.dir.join("derived").join(if shares_its_dir { &subject.name } else { "" });
-    let whole = std::env::current_dir().unwrap_or_default().join(args.into.clone().unwrap_or_else(default));
+    let whole = subject.dir.join(args.into.clone().unwrap_or_else(default));
     let there = whole.ancestors().find(|it| it.exists()).unwrap_or(&whole);
     let real = there.canonicalize().unwrap_or_default().join(whole.strip_prefix(there).unwrap_or(&whole));
     let from_dir = real.strip_prefix(&subject.dir).map(|path| normalised(&bytes_of(path)));
@@ -171,7 +171,7 @@ fn to_json(Derived { mutant, killed_by, outcome }: &Derived) -> serde_json::Valu
         "function": mutant.function,
         "original": mutant.original,
         "replacement": mutant.replacement,
-        "killed_by": killed_by,
+        "killers": killed_by,
     });
     json!(outcome).as_object().into_iter().flatten().for_each(|(key, value)| json[key] = value.clone());
     json

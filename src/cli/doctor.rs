@@ -10,7 +10,9 @@ const TOOL_MISSING: u8 = 3;
 
 pub fn examine(context: &Context) -> Result<u8> {
     let manifest = &context.global.file;
-    let experiment = manifest.exists().then(|| Experiment::load(manifest)).transpose();
+    let experiment = (manifest.exists() || manifest.as_os_str() != crate::manifest::FILE_NAME)
+        .then(|| Experiment::load(manifest))
+        .transpose();
     let checks = check_machine(experiment.as_ref().ok().and_then(Option::as_ref));
     for check in &checks {
         let mark = match check.health {

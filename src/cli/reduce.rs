@@ -58,7 +58,7 @@ pub fn reduce(context: &Context, args: Reduce) -> Result<u8> {
         Err(why) => return nothing(&why, json!({ "why_nothing": why })),
     };
     let mut facts = json!(reduced.reduction);
-    facts["caveats"] = json!(reduced.caveats);
+    facts["warnings"] = json!(reduced.caveats);
     if reduced.reduction.dropped.is_empty() {
         let why = match reduced.reduction.kept.iter().any(|it| it.new_kills == 0) {
             true => "the score needs the monitors, and they watch all the tests",

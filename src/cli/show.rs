@@ -150,10 +150,11 @@ fn to_json(subject: &str, found: &Inspection) -> Value {
     if let Some(fate) = &found.fate {
         document["status"] = json!(fate.status);
         document["duplicate_of"] = json!(fate.duplicate_of);
-        document["reached_by"] = json!(fate.reached_by);
+        document["reaching_tests"] = json!(fate.reached_by);
         document["detours"] =
             fate.detours.iter().map(|(function, tests)| json!({ "function": function, "tests": tests })).collect();
-        document["killers"] = fate.killers.iter().map(|(test, how)| json!({ "test": test, "how": how })).collect();
+        document["killers"] =
+            fate.killers.iter().map(|(test, how)| json!({ "detector": test, "verdict": how })).collect();
         document["counterexamples"] =
             fate.counterexamples.iter().map(|(id, found)| json!({ "property": id, "counterexample": found })).collect();
         document["undecided"] =

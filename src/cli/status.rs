@@ -47,13 +47,14 @@ pub fn status(context: &Context, Status { scope, locked, ignore_tools }: &Status
             Vec::new()
         }
     });
-    let tools = Vec::from_iter(tools);
+    let dropped = lock.iter().flat_map(|lock| study.dropped_subjects(lock, &scope.subjects.names));
+    let common = Vec::from_iter(dropped.chain(tools));
     let standing = |subject: &Subject| {
         let lock = lock
             .as_ref()
             .filter(|it| by_lock_alone || it.subject(&subject.name).is_some() && !study.has_made_results(subject));
         let differences = lock.map(|lock| study.differences(lock, subject, Compared::InputsAndResults)).transpose()?;
-        let differences = differences.map(|own| [own, tools.clone()].concat());
+        let differences = differences.map(|own| [own, common.clone()].concat());
         let needs_plan =
             differences.as_ref().is_none_or(|it| !it.is_empty() && !by_lock_alone && study.has_run(subject));
         Ok(Standing { plan: needs_plan.then(|| study.plan(subject)).transpose()?, differences })
@@ -90,8 +91,8 @@ fn report(
     let mut cells = CellCounts::default();
     outcomes.successes().flat_map(|(_, it)| &it.plan).for_each(|plan| cells += plan.cells);
     let subject = |it: &Standing| {
-        let (cells, tasks) = it.plan.as_ref().map(|plan| (plan.cells, plan.graph.in_order().0)).unwrap_or_default();
-        json!({ "stale": it.is_stale(), "cells": cells, "tasks": tasks, "differences": it.differences })
+        let (cells, tasks) = it.plan.as_ref().map(|plan| (plan.cells, plan.graph.in_order().0)).unzip();
+        json!({ "stale": it.is_stale(), "cells": cells, "tasks": tasks.unwrap_or_default(), "differences": it.differences })
     };
     let compiles = study.compiles.load(std::sync::atomic::Ordering::Relaxed);
     context.console.answer(|| json!({ "dry_run": true, "stale": stale, "compiles": compiles, "cells": cells, "subjects": outcomes.to_json(subject) }));
@@ -102,6 +103,7 @@ fn describe(name: &str, plan: &Plan, detail: Detail) -> String {
     const MOST_REASONS: usize = 20;
     let (tasks, cells) = (plan.graph.in_order().0, plan.cells);
     let mut lines = vec![match plan.graph.is_stale() {
+        true if cells.computed == 0 && cells.total > 0 => format!("{name}: stale, although the cache has every cell"),
         true => format!("{name}: stale; up to {} of {} to compute", number(cells.computed), count(cells.total, "cell")),
         false => format!("{name}: up to date"),
     }];

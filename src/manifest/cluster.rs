@@ -23,7 +23,7 @@ pub struct Slurm {
     /// Each job's cores. Default: 1.
     pub cpus: Option<u32>,
     /// Into how many jobs the cells are shared out. Default: by the sizes of the partition and the study.
-    pub jobs: Option<u32>,
+    pub shards: Option<u32>,
     /// More options for sbatch, one argument each.
     #[serde(default)]
     pub flags: Vec<String>,
@@ -32,7 +32,7 @@ pub struct Slurm {
 impl Slurm {
     pub(super) fn check(&self, origin: &Origin) -> Result<()> {
         within(origin, "cpus", self.cpus().into(), 1.0, 1024.0)?;
-        within(origin, "jobs", self.jobs.unwrap_or(1).into(), 1.0, 1e6)?;
+        within(origin, "shards", self.shards.unwrap_or(1).into(), 1.0, 1e6)?;
         refuse_nul(&self.options(), origin)?;
         let is_own = |flag: &String| OWN_OPTIONS.contains(&flag.split('=').next().unwrap_or_default());
         match self.flags.iter().position(is_own) {

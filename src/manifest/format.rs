@@ -214,7 +214,7 @@ pub struct Property {
     /// The memory of one check, in MiB. Default: 4096.
     pub memory_mb: Option<u64>,
     /// How many checks of it may run at once. Default: as many as fit in memory.
-    pub pool: Option<u32>,
+    pub jobs: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -21,7 +21,11 @@ impl Java {
     /// Nothing for a subject in C or C++, which `[defaults]` may give keys that it does not need.
     pub(super) fn checked(written: &format::Subject, dir: &Path, origin: &Origin) -> Result<Option<Java>> {
         if !written.sources.iter().flatten().any(|glob| is_java(glob.as_bytes())) {
-            return Ok(None);
+            let own = origin.table();
+            let stray = ["classpath", "classpath_command", "java_flags"].into_iter().find(|key| own.contains_key(*key));
+            let refuse =
+                |key| origin.key(key).error(format!("`{key}` is for Java"), "none of `sources` is a Java file");
+            return stray.map_or(Ok(None), |key| Err(refuse(key)));
         }
         let of_others = [("build", written.build.is_some()), ("compile_commands", written.compile_commands.is_some())];
         if let Some((key, _)) = of_others.into_iter().find(|(_, is_given)| *is_given) {

@@ -33,7 +33,9 @@ pub use property::{Checker, Property, Sign};
 pub use subset::{Members, SubsetRule};
 pub use suite::*;
 
+use crate::error::{Error, Result};
 use crate::model::{Operator, SampleSize, Settings, UsersOperator};
+use crate::wording::did_you_mean;
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -58,6 +60,18 @@ pub struct Experiment {
     /// At least one.
     pub subjects: Vec<Subject>,
     pub origin: Origin,
+}
+
+impl Experiment {
+    /// All if there are no names.
+    pub fn subjects_named(&self, names: &[String]) -> Result<Vec<&Subject>> {
+        let all = &self.subjects;
+        if let Some(unknown) = names.iter().find(|name| all.iter().all(|subject| subject.name != **name)) {
+            let hint = did_you_mean(unknown, all.iter().map(|subject| &subject.name));
+            return Err(Error::Input(format!("the manifest has no subject `{unknown}`{hint}")));
+        }
+        Ok(all.iter().filter(|subject| names.is_empty() || names.contains(&subject.name)).collect())
+    }
 }
 
 /// Serialises to all that it says and nothing of where it is, for use in keys.

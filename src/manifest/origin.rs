@@ -161,6 +161,9 @@ fn reword(message: &str) -> (String, String) {
         _ if message == "wanted string or table" => {
             ("expected a word in quotes".to_owned(), "`mutmake schema` lists the values of each key".to_owned())
         }
+        _ if message.ends_with("expected a string") && !message.contains("sequence") && !message.contains("map") => {
+            (message.to_owned(), "put it in quotes".to_owned())
+        }
         _ if message.ends_with("expected a sequence") => (
             message.replace("a sequence", "a list"),
             "put the value in brackets, one string an item: [\"a\", \"b\"]".to_owned(),

@@ -29,7 +29,7 @@ pub struct Property {
     pub memory_bytes: u64,
     /// How many checks of it may run at once.
     #[serde(skip)]
-    pub pool: Option<usize>,
+    pub jobs: Option<usize>,
     /// The keys that say how it is checked, as they were written.
     #[serde(skip)]
     settings: Vec<(String, toml::Value)>,
@@ -172,9 +172,9 @@ pub(super) fn property(written: format::Property, subject: &Subject, origin: Ori
         flags: written.flags.unwrap_or_default(),
         timeout: Duration::from_secs_f64(within(&origin, "timeout", written.timeout.unwrap_or(60.0), 0.1, 1e6)?),
         memory_bytes: (within(&origin, "memory_mb", written.memory_mb.unwrap_or(4096) as f64, 1.0, 1e7)? as u64) << 20,
-        pool: written
-            .pool
-            .map(|pool| within(&origin, "pool", pool.into(), 1.0, 1024.0).map(|it| it as usize))
+        jobs: written
+            .jobs
+            .map(|jobs| within(&origin, "jobs", jobs.into(), 1.0, 1024.0).map(|it| it as usize))
             .transpose()?,
         name: written.name,
         entry: written.entry,

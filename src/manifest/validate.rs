@@ -63,7 +63,7 @@ impl Experiment {
         let (settings, at) = (manifest.analysis, origin.key("analysis"));
         within(&at, "target", settings.target, 0.0, 1.0)?;
         within(&at, "selective_target", settings.selective_target, 0.0, 1.0)?;
-        within(&at, "samples", settings.samples.into(), 1.0, Settings::MOST_SAMPLES.into())?;
+        within(&at, "draws", settings.draws.into(), 1.0, Settings::MOST_DRAWS.into())?;
         manifest.slurm.check(&origin.key("slurm"))?;
         // The usual error would quote the line, and any secret in it.
         let refuse = |problem| Error::Input(format!("{}: `shared_cache`: {problem}", path.display()));

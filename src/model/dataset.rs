@@ -2,7 +2,6 @@
 
 use super::{Column, Extent, Status};
 use fixedbitset::FixedBitSet;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -93,62 +92,6 @@ pub struct Subset {
     pub name: String,
     /// For each independent draw, the rising positions of its tests among the detectors that have cells.
     pub draws: Vec<Vec<usize>>,
-}
-
-/// The choices that analyses leave to the user. None of them changes a cell.
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// The score that the cheapest and the smallest set must reach.
-    pub target: f64,
-    /// The share of the killed mutants that suites for the selected operators must kill.
-    pub selective_target: f64,
-    /// A mutant is difficult to reach when its reach is at most this.
-    pub mcov: u32,
-    /// How reach is measured for that.
-    pub mcov_reading: Reading,
-    /// The tests on which an operator's quality is measured.
-    pub suite: SuiteChoice,
-    /// How many random suites stand behind each mean.
-    pub samples: u32,
-    /// The work that one search for an optimal set may do, in millions of steps.
-    pub budget: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Reading {
-    /// The sum, over the tests that reach it, of the killed mutants that each reaches
-    Sum,
-    /// The tests that reach it, plus the killed mutants that any of them reaches
-    Union,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum SuiteChoice {
-    /// A smallest suite that kills all of the operator's killed mutants
-    Minimal,
-    /// Every test
-    All,
-}
-
-impl Settings {
-    pub const MOST_SAMPLES: u32 = 10_000;
-}
-
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings {
-            target: 0.9,
-            selective_target: 0.99,
-            mcov: 4,
-            mcov_reading: Reading::Sum,
-            suite: SuiteChoice::Minimal,
-            samples: 100,
-            budget: 200,
-        }
-    }
 }
 
 impl Dataset {

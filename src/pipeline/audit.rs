@@ -27,6 +27,7 @@ pub struct Audit {
 pub struct Disagreement {
     pub mutant: String,
     /// Or a property.
+    #[serde(rename = "detector")]
     pub test: String,
     pub fast: Verdict,
     pub reference: Verdict,

@@ -13,6 +13,9 @@ use std::time::{Duration, Instant};
 /// About what `kill -9` can cost each worker.
 const BATCH_TIME: Duration = Duration::from_secs(1);
 
+/// Of a slow test. Nothing of a piece is kept until it ends, but each has a price of its own.
+const LONGEST_PIECE: Duration = Duration::from_secs(30);
+
 /// A piece of resident work is shorter, so that the workers finish together.
 const SWEEP_TIME: Duration = Duration::from_millis(250);
 /// A sweep holds the input and the output of each of its tests in memory.
@@ -24,7 +27,8 @@ pub const MOST_INHERITED: usize = 256;
 /// How many runs of a test, each with a process, take about a batch's time.
 pub fn at_once(entrant: &Entrant) -> usize {
     let standing = &entrant.standing.value;
-    (BATCH_TIME.div_duration_f64(standing.cost + standing.blocked) as usize).clamp(16, 2048)
+    let fitting = |time: Duration| time.div_duration_f64(standing.cost + standing.blocked) as usize;
+    fitting(BATCH_TIME).clamp(fitting(LONGEST_PIECE).clamp(2, 16), 2048)
 }
 
 /// How many of a test's cells make a piece of work.

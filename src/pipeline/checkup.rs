@@ -48,7 +48,11 @@ pub fn check_machine(experiment: Option<&Experiment>) -> Vec<Check> {
         let jdk = toolchain::require_program("compiler", "javac", here).and_then(|javac| Jdk::home_of(&javac));
         add("JDK (optional, for Java)", Health::Limited, located(jdk));
         for checker in ["cbmc", "jbmc", "frama-c", "spin"] {
-            add("checker (optional)", Health::Limited, located(toolchain::require_program("checker", checker, here)));
+            add(
+                &format!("{checker} (optional)"),
+                Health::Limited,
+                located(toolchain::require_program("checker", checker, here)),
+            );
         }
     }
     for subject in experiment.iter().flat_map(|experiment| &experiment.subjects) {

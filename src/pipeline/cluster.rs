@@ -25,6 +25,8 @@ const MOST_JOBS: u32 = 200;
 /// Fewer are not worth a job's start.
 const MUTANTS_OF_A_JOB: usize = 10;
 
+const OWN_SHARED_CACHE: &str = "shared";
+
 /// What the cluster has done for each subject, by its name.
 #[derive(Default)]
 pub struct Delegated(BTreeMap<String, Result<Timing>>);
@@ -33,7 +35,6 @@ pub struct Delegated(BTreeMap<String, Result<Timing>>);
 struct Submission {
     name: String,
     folder: PathBuf,
-    order: Order,
 }
 
 impl Study<'_> {
@@ -44,46 +45,75 @@ impl Study<'_> {
                 "jobs hand in their work through the shared cache, so it cannot be read-only".into(),
             ));
         } else if self.store.sharing().is_none() {
-            let location = Location::Folder(bytes_of(self.store.folder().join("shared")));
+            let location = Location::Folder(bytes_of(self.store.folder().join(OWN_SHARED_CACHE)));
             self.store.share_through(Sharing { location, is_read_only: false, sibling: None });
         }
-        let (mut delegated, mut before) = (Delegated::default(), u64::MAX);
-        let digest = Digest::of(&(self.request()?, names)).short();
-        let (name, folder) = (format!("mutmake-{digest}"), self.store.folder().join("slurm").join(&digest));
-        for round in 0..=MOST_ROUNDS {
-            let adopted = Order::read(&folder).filter(|order| self.subjects(&order.subjects).is_ok());
-            let lacking = self.lacking(names, &delegated)?;
-            let cells: u64 = lacking.iter().map(|(_, cells)| cells.computed).sum();
-            let order = match adopted {
-                Some(order) => {
-                    self.observer.say("picking up the jobs of an earlier run");
-                    order
-                }
-                None if cells == 0 => break,
-                None if round == MOST_ROUNDS || cells >= before => {
-                    let rest = count(cells, "cell");
-                    self.observer
-                        .say(&format!("warning: the jobs have left up to {rest} without a verdict that holds here"));
-                    break;
-                }
-                None => {
-                    before = cells;
-                    self.place_order(&folder, lacking.into_iter().map(|(name, _)| name).collect())?
-                }
-            };
-            let ended =
-                self.carry_out(&Submission { name: name.clone(), folder: folder.clone(), order }, &mut delegated);
-            // After an error the logs stay, and without the order nobody picks them up.
-            let _ = if matches!(ended, Ok(()) | Err(Error::Interrupted)) {
-                fs::remove_dir_all(&folder)
-            } else {
-                fs::remove_file(folder.join(ORDER))
-            };
-            ended?;
-            self.retry = false;
+        let (digest, mut delegated) = (Digest::of(&(self.request()?, names)).short(), Delegated::default());
+        let submission = Submission { name: job_name(&digest), folder: self.orders().join(&digest) };
+        for other in self.open_orders().iter().filter(|other| **other != digest) {
+            let name = job_name(other);
+            self.observer.say(&format!(
+                "warning: a run with other options may have left jobs; `scancel --name {name}` ends them"
+            ));
         }
+        let ended = self.work_in_rounds(&submission, names, &mut delegated);
         self.retry = false;
-        Ok(delegated)
+        ended.inspect_err(|_| self.withdraw(&submission)).map(|()| delegated)
+    }
+
+    fn work_in_rounds(&mut self, submission: &Submission, names: &[String], delegated: &mut Delegated) -> Result<()> {
+        let is_current =
+            |order: &Order| self.subjects(&order.subjects).is_ok() && order.options == self.experiment.slurm.options();
+        match Order::read(&submission.folder).filter(is_current) {
+            Some(order) => {
+                self.observer.say("picking up the jobs of an earlier run");
+                self.carry_out(submission, &order, true, delegated)?;
+            }
+            None => self.withdraw(submission),
+        }
+        for round in 0..=MOST_ROUNDS {
+            let lacking = self.lacking(names, delegated)?;
+            if lacking.is_empty() {
+                break;
+            } else if round == MOST_ROUNDS {
+                let rest = count(lacking.iter().map(|(_, cells)| cells.computed).sum::<u64>(), "cell");
+                self.observer
+                    .say(&format!("warning: the jobs have left up to {rest} without a verdict that holds here"));
+                break;
+            }
+            let order = self.place_order(&submission.folder, lacking.into_iter().map(|(name, _)| name).collect())?;
+            self.carry_out(submission, &order, false, delegated)?;
+        }
+        Ok(())
+    }
+
+    /// Cancels its jobs, and keeps their logs. Where Slurm does not answer, the order stays to be picked up.
+    fn withdraw(&self, Submission { name, folder }: &Submission) {
+        // After Ctrl-C the answer is that it was interrupted, but only once scancel has run.
+        match folder.join(ORDER).exists().then(|| slurm::cancel(name)) {
+            Some(Err(Error::Setup(cause))) => {
+                self.observer
+                    .say(&format!("warning: the jobs named {name} go on, and the same command picks them up: {cause}"));
+            }
+            _ => drop(fs::remove_file(folder.join(ORDER))),
+        }
+    }
+
+    fn orders(&self) -> PathBuf {
+        self.store.folder().join("slurm")
+    }
+
+    /// The names of their folders.
+    fn open_orders(&self) -> Vec<String> {
+        let open =
+            fs::read_dir(self.orders()).into_iter().flatten().flatten().filter(|it| it.path().join(ORDER).exists());
+        open.map(|it| it.file_name().to_string_lossy().into_owned()).collect()
+    }
+
+    /// The logs, and the shared cache that the jobs had for want of another, unless some may still be at work.
+    pub(super) fn leftovers_of_jobs(&self) -> Vec<PathBuf> {
+        let folders = [self.orders(), self.store.folder().join(OWN_SHARED_CACHE)];
+        folders.into_iter().filter(|it| it.exists() && self.open_orders().is_empty()).collect()
     }
 
     /// As [`Study::update`], with the cluster's work counted in.
@@ -150,7 +180,8 @@ impl Study<'_> {
         let names = wanted.iter().map(|it| format!("{}.{}", run_name(it, self.reference), edition::NOTE));
         let order = Order {
             request: self.request()?,
-            shards: settings.jobs.map_or_else(by_size, Ok)?,
+            shards: settings.shards.map_or_else(by_size, Ok)?,
+            options: settings.options(),
             family: fastrand::u64(..),
             notes: names.filter_map(|name| self.store.stored_note(&name).map(|note| (name, note))).collect(),
             subjects,
@@ -160,26 +191,45 @@ impl Study<'_> {
         fs::create_dir_all(folder).and_then(write).doing(|| format!("write to {}", folder.display())).map(|()| order)
     }
 
-    fn carry_out(&mut self, submission: &Submission, delegated: &mut Delegated) -> Result<()> {
-        let Order { subjects, shards, .. } = &submission.order;
-        let reports = self.run_stage(submission, GROUNDWORK, 1)?;
-        self.count_in(subjects, &reports, delegated);
-        if reports.iter().flat_map(|it| &it.subjects).any(Result::is_err) {
-            // The others get their turn in the next round.
-            return Ok(());
+    /// It may leave cells to the next round.
+    fn carry_out(
+        &mut self,
+        submission: &Submission,
+        order: &Order,
+        is_adopted: bool,
+        delegated: &mut Delegated,
+    ) -> Result<()> {
+        let Order { subjects, shards, .. } = order;
+        let reports = self.run_stage(submission, GROUNDWORK, 1, is_adopted)?;
+        let has_failed = reports.iter().flat_map(|it| &it.subjects).any(Result::is_err);
+        match (!has_failed).then(|| self.check_groundwork(subjects)) {
+            // The inputs may have been edited since.
+            None | Some(Err(Error::Setup(_))) if is_adopted => self.withdraw(submission),
+            None => self.count_in(subjects, &reports, delegated),
+            Some(checked) => {
+                checked?;
+                let lacking = self.lacking(subjects, delegated)?;
+                self.count_in(subjects, &reports, delegated);
+                let reports = self.run_stage(submission, "cells", *shards, true)?;
+                self.count_in(subjects, &reports, delegated);
+                // The reports would lack what a job had shared before it was lost.
+                for (name, cells) in lacking {
+                    delegated.0.get_mut(&name).into_iter().flatten().for_each(|it| it.computed_cells += cells.computed);
+                }
+                self.retry = false;
+            }
         }
-        self.check_groundwork(subjects)?;
-        let lacking = self.lacking(subjects, delegated)?;
-        let reports = self.run_stage(submission, "cells", *shards)?;
-        self.count_in(subjects, &reports, delegated);
-        // The reports lack what a job had shared before it was lost.
-        for (name, cells) in lacking {
-            delegated.0.get_mut(&name).into_iter().flatten().for_each(|timing| timing.computed_cells += cells.computed);
-        }
+        let _ = fs::remove_dir_all(&submission.folder);
         Ok(())
     }
 
-    fn run_stage(&mut self, submission: &Submission, stage: &str, shares: u32) -> Result<Vec<JobReport>> {
+    fn run_stage(
+        &mut self,
+        submission: &Submission,
+        stage: &str,
+        shares: u32,
+        has_worked: bool,
+    ) -> Result<Vec<JobReport>> {
         let (settings, observer) = (&self.experiment.slurm, self.observer);
         let executable = std::env::current_exe().doing(|| "find mutmake's own executable")?;
         let command: [OsString; 3] =
@@ -191,7 +241,8 @@ impl Study<'_> {
             Event::Finished => observer.advance(1),
             Event::Remark(remark) => observer.say(&format!("Slurm: {remark}")),
         };
-        let reports = Jobs { name, folder, shares, options: &settings.options(), command: &command }.run(&tell);
+        let reports =
+            Jobs { name, folder, shares, has_worked, options: &settings.options(), command: &command }.run(&tell);
         observer.end();
         self.store.look_again();
         reports
@@ -234,4 +285,8 @@ impl Study<'_> {
         };
         reasons.is_empty().then_some(()).ok_or_else(error)
     }
+}
+
+fn job_name(digest: &str) -> String {
+    format!("mutmake-{digest}")
 }

@@ -11,7 +11,8 @@ use bstr::BString;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::sync::mpsc::RecvTimeoutError::Timeout;
+use std::time::{Duration, Instant};
 
 /// The hidden command that a job runs.
 pub const JOB_COMMAND: &str = "slurm-job";
@@ -39,6 +40,8 @@ pub(super) struct Order {
     pub request: Request,
     pub subjects: Vec<String>,
     pub shards: u32,
+    /// For sbatch.
+    pub options: Vec<String>,
     /// Tells these jobs' packs from all others.
     pub family: u64,
     /// From the submitter's cache, so that cells are inherited across an edit.
@@ -64,7 +67,7 @@ impl Order {
 pub fn do_share(folder: &Path, first: u32, observer: &dyn Observer) -> Result<()> {
     let share = Share::of_this_job(folder, first)?;
     let unread = || Error::Setup(format!("this mutmake cannot read the order for {}", folder.display()));
-    let Order { request, subjects, shards, family, notes } =
+    let Order { request, subjects, shards, family, notes, .. } =
         folder.parent().and_then(Order::read).ok_or_else(unread)?;
     let is_groundwork = folder.ends_with(GROUNDWORK);
     let experiment = Experiment::load(as_path(&request.manifest))?;
@@ -102,16 +105,21 @@ pub fn do_share(folder: &Path, first: u32, observer: &dyn Observer) -> Result<()
             Err(error) => crate::sandbox::check_interrupt().map(|()| Err(error.to_string())),
         }
     };
-    let subjects = subjects.iter().map(compute).collect::<Result<Vec<_>>>();
+    let note_advance = || study.store.has_sent_packs().then(|| share.note_advance()).is_some();
+    let subjects = std::thread::scope(|scope| {
+        // A node that is lost gives no notice.
+        let (_working, ended) = std::sync::mpsc::channel::<()>();
+        scope.spawn(move || while ended.recv_timeout(Duration::from_secs(5)) == Err(Timeout) && !note_advance() {});
+        subjects.iter().map(compute).collect::<Result<Vec<_>>>()
+    });
     study.store.flush();
-    // What a failing job shares may be new each time, so only one that Slurm ends counts as getting on.
-    if study.store.has_sent_packs() && subjects.is_err() {
-        share.note_advance();
-    }
+    note_advance();
     let (machine, compiles) = (crate::toolchain::machine().to_owned(), study.compiles.load(Ordering::Relaxed));
     let report = JobReport { machine, compiles, subjects: subjects? };
     // A node's own trouble, such as a full disk, is no verdict on a subject that built for the groundwork.
     if let Some(Err(error)) = report.subjects.iter().find(|it| !is_groundwork && it.is_err()) {
+        // What a failing job shares may be new each time.
+        share.take_advance();
         return Err(Error::Setup(error.clone()));
     }
     check_sharing().and_then(|()| share.finish(&report))

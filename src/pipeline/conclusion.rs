@@ -23,9 +23,13 @@ impl Study<'_> {
             let timed = outcomes
                 .iter()
                 .filter_map(|(it, update)| Some((it.name.clone(), update.as_ref().ok()?.timing.clone()?)));
+            let timed = Vec::from_iter(timed);
+            // Reports that are only written again must not make an artifact another.
+            if has_published && (!timed.is_empty() || timings.report_seconds.is_none()) {
+                timings.report_seconds = Some(began.elapsed().as_secs_f64());
+            }
             timings.subjects.extend(timed);
             timings.subjects.retain(|name, _| whole.subjects.iter().any(|it| it.name == *name));
-            timings.report_seconds = has_published.then(|| began.elapsed().as_secs_f64()).or(timings.report_seconds);
         })?;
         let machines = whole.subjects.iter().flat_map(|it| &it.summary).flat_map(|it| &it.machines);
         mixed_machines(machines.map(String::as_str)).inspect(|it| self.observer.say(&format!("warning: {it}")));
@@ -43,8 +47,8 @@ impl Study<'_> {
                 summary: None,
             })
         };
-        let Experiment { name, seed, subjects, .. } = &self.experiment;
-        let summary = StudySummary::new(name.clone(), *seed, subjects.iter().map(state).collect());
+        let Experiment { name, seed, settings, subjects, .. } = &self.experiment;
+        let summary = StudySummary::new(name.clone(), *seed, *settings, subjects.iter().map(state).collect());
         self.results.write_summary(&summary).map(|()| summary)
     }
 }

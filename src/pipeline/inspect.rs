@@ -170,6 +170,9 @@ fn compare(bench: &Bench, sources: &Sources, mutant: &Mutant, name: &str) -> Res
     let is_short_for =
         |test: &&Test| bench.subject.suites.len() == 1 && test.id.split_once('/').is_some_and(|(_, own)| own == name);
     let test = tests.iter().find(|test| test.id == name).or_else(|| tests.iter().find(is_short_for));
+    if test.is_none() && bench.subject.properties.iter().any(|it| it.id() == name) {
+        return Err(Error::Input(format!("`{name}` is a property; `show` without --test has its counterexample")));
+    }
     let test = test.ok_or_else(|| {
         Error::Input(format!("there is no test `{name}`{}", did_you_mean(name, tests.iter().map(|test| &test.id))))
     })?;

@@ -102,7 +102,10 @@ impl Study<'_> {
     }
 
     pub fn read_lock(&self) -> Result<Option<Lock>> {
-        Lock::read(&self.lock_path())
+        Lock::read(&self.lock_path()).map_err(|error| match error {
+            Error::Input(cause) => Error::Input(format!("{cause}\nhelp: a plain `mutmake run` writes the lock anew")),
+            other => other,
+        })
     }
 
     pub fn require_lock(&self) -> Result<Lock> {
@@ -176,17 +179,20 @@ impl Study<'_> {
         Table::LOCKED.into_iter().filter_map(differs).collect()
     }
 
+    /// In words. None where only some subjects are asked about.
+    pub fn dropped_subjects(&self, lock: &Lock, names: &[String]) -> Vec<String> {
+        let is_gone = |name: &&String| names.is_empty() && self.experiment.subjects.iter().all(|it| it.name != **name);
+        let gone = lock.subjects.iter().map(|it| &it.name).filter(is_gone);
+        gone.map(|name| format!("the manifest no longer has the subject `{name}`")).collect()
+    }
+
     /// An error that names all that differs for these subjects, beside `others`.
     pub fn hold_to(&self, lock: &Lock, names: &[String], compared: Compared, others: Vec<String>) -> Result<()> {
         let mut all = Vec::new();
         for subject in self.subjects(names)? {
             all.extend(self.differences(lock, subject, compared)?.iter().map(|it| format!("{}: {it}", subject.name)));
         }
-        let is_gone =
-            |it: &&LockedSubject| names.is_empty() && self.experiment.subjects.iter().all(|own| own.name != it.name);
-        all.extend(
-            lock.subjects.iter().filter(is_gone).map(|it| format!("{}: the manifest no longer has it", it.name)),
-        );
+        all.extend(self.dropped_subjects(lock, names));
         all.extend(others);
         let help = "a plain `mutmake run` brings the results and the lock up to date";
         let error = || Error::Stale(format!("the study differs from {}:{}\nhelp: {help}", Lock::FILE, listed(&all)));

@@ -61,12 +61,11 @@ pub use reduce::Offer;
 pub use reproduction::{Differences, Reproducing, Rerun, reproduce};
 pub use seal::{Plan, Update};
 
-use crate::error::{Doing, Error, Result};
+use crate::error::{Doing, Result};
 use crate::graph;
 use crate::manifest::{Experiment, Subject};
 use crate::report::ResultsFolder;
 use crate::store::{Sharing, Store, Sweep, Usage};
-use crate::wording::did_you_mean;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Once;
@@ -169,12 +168,7 @@ impl<'a> Study<'a> {
 
     /// The subjects with these names, or all if there are none.
     pub fn subjects(&self, names: &[String]) -> Result<Vec<&Subject>> {
-        let all = &self.experiment.subjects;
-        if let Some(unknown) = names.iter().find(|name| all.iter().all(|subject| subject.name != **name)) {
-            let hint = did_you_mean(unknown, all.iter().map(|subject| &subject.name));
-            return Err(Error::Input(format!("the manifest has no subject `{unknown}`{hint}")));
-        }
-        Ok(all.iter().filter(|subject| names.is_empty() || names.contains(&subject.name)).collect())
+        self.experiment.subjects_named(names)
     }
 
     /// Gives the shared cache what it lacks of the subject's latest run.
@@ -209,7 +203,9 @@ impl<'a> Study<'a> {
                 .iter()
                 .any(|subject| [false, true].iter().any(|&path| run_name(subject, path) == name))
         };
-        graph::collect_garbage(&self.store, |name| !everything && (name == publish::STUDY || is_current(name)))
+        let mut sweep =
+            graph::collect_garbage(&self.store, |name| !everything && (name == publish::STUDY || is_current(name)))?;
+        self.leftovers_of_jobs().iter().try_for_each(|folder| sweep.remove(folder)).map(|()| sweep)
     }
 
     pub fn verify_cache(&self) -> Result<Sweep> {

@@ -8,12 +8,12 @@ use crate::graph::{Make, Name, Recipe};
 use crate::manifest::{Subject, is_header};
 use crate::model::Language;
 use crate::paths::{as_path, bytes_of};
-use crate::sandbox::{Access, Build, Built, Job, Launch, Sandbox, Setup, Sockets};
+use crate::sandbox::{Access, Build, Built, Change, Depth, Job, Launch, Place, Sandbox, Setup, Sockets};
 use crate::store::{Entry, Inputs, Snapshot};
 use crate::toolchain;
 use crate::wording::{printable, some_of};
 use bstr::{BString, ByteSlice};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
@@ -37,7 +37,7 @@ impl Study<'_> {
         let (snapshot, launches) = (&make.inputs.snapshot, launches(subject, &make.inputs.snapshot)?);
         // What the build leaves names the sandbox's folder, in one way with namespaces and in another without.
         sandbox.run(&Job::default())?;
-        let recipe = Recipe::new("own build", 2).with("the sandbox", &sandbox.means().map(|means| means.namespaces));
+        let recipe = Recipe::new("own build", 3).with("the sandbox", &sandbox.means().map(|means| means.namespaces));
         make.task(Name::Survey(stages::BUILD), recipe.with("`build`", &launches), || {
             Capture::of(self.build(subject, snapshot, sandbox)?, snapshot, &self.store)
         })
@@ -57,20 +57,37 @@ impl Study<'_> {
     }
 
     fn build(&self, subject: &Subject, snapshot: &Snapshot, sandbox: &Sandbox) -> Result<Built> {
-        let launches = launches(subject, snapshot)?;
-        self.observer.begin(&subject.name, "the project's own build", 1);
         // Whatever the user has built already must look out of date.
-        let is_code = |(path, entry): &(&[u8], &Entry)| {
-            matches!(entry, Entry::File { .. }) && (Language::of(path).is_some() || is_header(path))
+        let code = snapshot.below(b"").filter(|(path, entry)| matches!(entry, Entry::File { .. }) && is_code(path));
+        let code = Vec::from_iter(code.map(|(path, _)| BString::from(path)));
+        let attempt = |newest: Vec<BString>| {
+            let (launches, touched) = (launches(subject, snapshot)?, [code.clone(), newest]);
+            self.observer.begin(&subject.name, "the project's own build", 1);
+            self.compiles.fetch_add(launches.len() as u64, Ordering::Relaxed);
+            let built = sandbox.build(&Build { launches, touched, limits: compile::LIMITS })?.ok_or_else(|| {
+                let help = "without them, give the files in `sources` and their flags in `compile_commands`";
+                Error::Setup(format!("`build` needs a kernel with seccomp notifications; {help}"))
+            })?;
+            self.observer.advance(1);
+            failure(subject, &built).map_or(Ok(built), Err)
         };
-        let touched = snapshot.below(b"").filter(is_code).map(|(path, _)| path.into()).collect();
-        self.compiles.fetch_add(launches.len() as u64, Ordering::Relaxed);
-        let built = sandbox.build(&Build { launches, touched, limits: compile::LIMITS })?.ok_or_else(|| {
-            let help = "without them, give the files in `sources` and their flags in `compile_commands`";
-            Error::Setup(format!("`build` needs a kernel with seccomp notifications; {help}"))
-        })?;
-        self.observer.advance(1);
-        failure(subject, &built).map_or(Ok(built), Err)
+        let built = attempt(Vec::new())?;
+        let passed_over = passed_over(&built, snapshot);
+        if passed_over.is_empty() {
+            return Ok(built);
+        }
+        match attempt(passed_over.clone()) {
+            Err(Error::Setup(_)) => {
+                let inputs = Vec::from_iter(passed_over.iter().map(|path| snapshot.shown(path)));
+                self.observer.say(&format!(
+                    "warning: {}: what is made from {} cannot be made again, so your own copies are used as they are",
+                    subject.name,
+                    some_of(&inputs)
+                ));
+                Ok(built)
+            }
+            other => other,
+        }
     }
 
     pub(super) fn built_inputs<'a>(
@@ -122,4 +139,27 @@ fn launches(subject: &Subject, snapshot: &Snapshot) -> Result<Vec<Launch>> {
     };
 
     subject.build.commands.iter().zip(tools(subject)).map(launch).collect()
+}
+
+fn is_code(path: &[u8]) -> bool {
+    Language::of(path).is_some() || is_header(path)
+}
+
+/// In a tree that was built before, the files of which the build has only asked the age. They may be the inputs of a
+/// generator whose old output has looked newer.
+fn passed_over(built: &Built, snapshot: &Snapshot) -> Vec<BString> {
+    let is_compiled =
+        |change: &Change| matches!(change, Change::File { content, .. } if content.starts_with(b"\x7fELF"));
+    let accesses = || built.commands.iter().flat_map(|it| &it.accesses).filter(|it| it.place == Place::Tree);
+    let real =
+        |access: &Access| snapshot.find(&access.path).filter(|it| matches!(it.1, Entry::File { .. })).map(|it| it.0);
+    let was_built = built.changes.iter().any(|(path, change)| is_compiled(change) && snapshot.is_file(path))
+        || accesses().filter_map(real).any(|path| path.ends_with(b".o"));
+    let (asked, read): (Vec<_>, Vec<_>) = accesses().filter(|_| was_built).partition(|it| it.depth == Depth::Presence);
+    let mut paths = BTreeSet::from_iter(asked.into_iter().filter_map(real).filter(|path| !is_code(path)));
+    read.into_iter()
+        .filter_map(real)
+        .chain(built.changes.iter().map(|it| it.0.clone()))
+        .for_each(|it| _ = paths.remove(&it));
+    Vec::from_iter(paths)
 }

@@ -2,11 +2,12 @@
 
 use super::reproduction::Remade;
 use super::{Compared, Study, run_name};
-use crate::artifact::{Content, Contents, Lock, Packing, Readme, STUDY_FOLDER, container_recipe};
+use crate::artifact::{Container, Content, Contents, Lock, Packing, Readme, STUDY_FOLDER, container_for};
 use crate::error::{Doing, Error, Result};
 use crate::graph::usage_of;
 use crate::manifest::Subject;
 use crate::paths::{as_path, bytes_of, components, join, normalised, relative, split};
+use crate::report::Timings;
 use crate::store::{Entry, Snapshot, Use};
 use crate::wording::{listed, some_of};
 use bstr::{BString, ByteSlice};
@@ -35,6 +36,11 @@ impl Study<'_> {
             (Lock::FILE.into(), copy(folder.join(Lock::FILE))),
         ]);
         let results = self.results.own_files(experiment.subjects.iter().map(|it| &it.name));
+        let (results, missing): (Vec<_>, Vec<_>) =
+            results.into_iter().partition(|it| self.results.path.join(it).is_file());
+        let missing =
+            Vec::from_iter(missing.iter().filter(|it| *it != Timings::FILE).map(|it| format!("{it} is missing")));
+        missing.is_empty().then_some(()).ok_or_else(|| outdated(&missing))?;
         files.extend(results.iter().map(|path| (format!("results/{path}").into(), copy(self.results.path.join(path)))));
         if with_cache {
             experiment.subjects.iter().try_for_each(|subject| self.cache_of(subject, &mut files))?;
@@ -42,12 +48,16 @@ impl Study<'_> {
         let ups = |path: &BString| components(&normalised(path)).take_while(|name| *name == b"..").count();
         let root = folder.ancestors().take(files.iter().map(|(path, _)| ups(path)).max().unwrap_or(0) + 1).last();
         self.refuse_absolute_paths(root.unwrap_or(&folder))?;
+        if let Some(path) = experiment.subjects.iter().find_map(|it| lock.tools.file_within(&it.dir)) {
+            let help = "an artifact must work in any folder, so let it use a relative one";
+            return Err(Error::Input(format!("a build or a test reads {path} by an absolute path\nhelp: {help}")));
+        }
         let within = join(STUDY_FOLDER.as_bytes(), &relative(&bytes_of(root.unwrap_or(&folder)), &bytes_of(&folder)));
         let (place, mut packing) = (|path: &[u8]| normalised(&join(&within, path)), Packing::default());
         files.into_iter().for_each(|(path, content)| packing.add(place(&path), content));
 
         let remade = self.remade_tables()?;
-        let (recipe, unowned) = container_recipe(&lock.tools, &self.store);
+        let Container { files: recipe, lacking: unowned } = container_for(&lock.tools, &self.store);
         let placeholders = packing.placeholders();
         let readme = Readme {
             title: &remade.title,
@@ -61,7 +71,7 @@ impl Study<'_> {
             unowned: &unowned,
         };
         packing.add("README.md".into(), Content::Text(readme.text()));
-        packing.add("Containerfile".into(), Content::Text(recipe));
+        recipe.into_iter().for_each(|(name, text)| packing.add(name.into(), Content::Text(text)));
         if !unowned.is_empty() {
             self.observer.say(&format!("warning: neither the artifact nor its container has {}", some_of(&unowned)));
         }
@@ -170,8 +180,10 @@ fn content_of(snapshot: &Snapshot, path: &[u8], seen: Use, of: PathBuf) -> Optio
     Some(match (snapshot.entry(path)?, seen) {
         (Entry::Folder, _) => Content::Folder,
         (&Entry::File { digest, executable }, Use::Content) => Content::Copy { of, digest: Some(digest), executable },
-        (&Entry::File { executable, .. }, Use::Name) => Content::Placeholder { executable },
-        (Entry::Link(_), Use::Name) => Content::Placeholder { executable: false },
+        (file @ &Entry::File { executable, .. }, Use::Name) => {
+            Content::Placeholder { executable, text: if file.is_empty() { b"" } else { b"\n" } }
+        }
+        (Entry::Link(_), Use::Name) => Content::Placeholder { executable: false, text: b"\n" },
         (Entry::Link(target), Use::Content) => {
             let is_plain = !target.starts_with(b"/") && !components(target).any(|name| name == b"..");
             (is_plain || snapshot.find(&join(split(path).0, target)).is_some())

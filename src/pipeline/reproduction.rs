@@ -122,6 +122,7 @@ pub fn reproduce(file: &Path, effort: &Reproducing, observer: &dyn Observer) -> 
     let top =
         fs::create_dir_all(&top).and_then(|()| top.canonicalize()).doing(|| format!("write to {}", out.display()))?;
     let opened = open(file, &top, effort.most_bytes);
+    let opened = opened.and_then(|it| it.0.subjects_named(&effort.subjects).map(drop).map(|()| it));
     let (experiment, lock, recorded) = opened.inspect_err(|_| drop(fs::remove_dir_all(&top)))?;
     let remade = Remade::of(&experiment, &recorded, &out.join("remade"))?;
     let mut options = Options { cache: Some(scratch.path().join("cache")), sharing: None, ..Options::of(&experiment) };

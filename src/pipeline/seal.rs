@@ -90,7 +90,7 @@ impl Study<'_> {
     fn bring_up_to_date(&self, subject: &Subject) -> Result<Update> {
         let survey = timed("look at the inputs", || self.survey(subject))?;
         let tools = Digest::of(&(Vec::from_iter(survey.tools.iter().map(bytes_of)), &survey.jdk));
-        let recipe = Recipe::new("seal", 10).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
+        let recipe = Recipe::new("seal", 11).including(&Compiler::identify(&self.store, subject, &survey.compiler)?);
         let recipe = recipe.with("the narrowing", &self.narrowing.key(subject)?).with("`seed`", &self.experiment.seed);
         let key = |snapshot: &Snapshot| recipe.clone().with("the subject", &(subject, &tools, snapshot)).key();
         let note = self.seal_name(subject);

@@ -84,11 +84,11 @@ impl ResultsFolder {
         listed.lines().filter(is_inside).map(String::from).collect()
     }
 
-    /// Those that mutmake wrote for these subjects and that are still there, by their paths from the folder.
+    /// Those that mutmake wrote for these subjects, by their paths from the folder.
     pub fn own_files<'n>(&self, subjects: impl Iterator<Item = &'n String>) -> Vec<String> {
         let tables = subjects.flat_map(|name| Table::ALL.map(|table| format!("{name}/{}", table.file_name())));
         let fixed = [RESULTS_MARKER, REPORT_LIST, SUMMARY, Timings::FILE].map(String::from);
-        tables.chain(fixed).chain(self.reports()).filter(|path| self.path.join(path).is_file()).collect()
+        tables.chain(fixed).chain(self.reports()).collect()
     }
 
     pub fn read_summary(&self) -> Option<StudySummary> {

@@ -39,7 +39,7 @@ fn subject(data: &Dataset, it: &Analysis) -> Value {
         "extent": data.extent,
         "score_without_duplicates": it.score_without_duplicates,
         "undecided_cells": it.undecided_cells,
-        "stops_at_first_kill": data.extent.stops_at_first_kill,
+
         "dominators": it.dominators,
         "dominator_score": it.dominator_score,
         "operators": it.operators,
@@ -49,7 +49,7 @@ fn subject(data: &Dataset, it: &Analysis) -> Value {
         "sets": it.breakdown.sets,
         "subsets": it.breakdown.subsets,
         "patterns": it.breakdown.patterns,
-        "detectors": it.breakdown.detectors,
+        "detectors": Vec::from_iter(it.breakdown.detectors.iter().map(|it| with(json!(it), "id", json!(it.name)))),
         "mutants": is_complete.then(|| Vec::from_iter(data.mutants.iter().zip(&it.mutants).map(mutant))),
         "survivors": Vec::from_iter(it.survivors.iter().map(|&position| &data.mutants[position].id)),
         "curves": it.curves,

@@ -1,7 +1,9 @@
 //! `summary.json`: the figures of each subject, and what the closing summary shows.
 
 use crate::analysis::{Score, estimate, scorer, undecided_cells};
-use crate::model::{Answer, Baseline, Check, Detector, Extent, Matrix, MutantResult, Operator, Status, Subset};
+use crate::model::{
+    Answer, Baseline, Check, Detector, Extent, Matrix, MutantResult, Operator, Settings, Status, Subset,
+};
 use crate::text;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,6 +16,8 @@ pub struct StudySummary {
     pub version: u32,
     pub name: Option<String>,
     pub seed: u64,
+    #[serde(default)]
+    pub analysis: Settings,
     /// Over the mutants of all subjects. Nothing unless every subject has results.
     pub score: Option<f64>,
     pub subjects: Vec<SubjectState>,
@@ -98,6 +102,7 @@ pub struct KillerCounts {
     pub tests_only: u64,
     pub properties_only: u64,
     pub both: u64,
+    pub neither: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -148,17 +153,17 @@ pub struct Survivor {
     pub line: u32,
     pub original: String,
     pub replacement: String,
-    pub reached: bool,
+    pub status: Status,
 }
 
 impl StudySummary {
-    pub fn new(name: Option<String>, seed: u64, subjects: Vec<SubjectState>) -> StudySummary {
+    pub fn new(name: Option<String>, seed: u64, analysis: Settings, subjects: Vec<SubjectState>) -> StudySummary {
         let add = |total: Score, state: &SubjectState| {
             let own = state.summary.as_ref()?.mutants.score();
             Some(Score { killed: total.killed + own.killed, of: total.of + own.of })
         };
         let score = subjects.iter().try_fold(Score::default(), add).and_then(Score::ratio);
-        StudySummary { version: FORMAT_VERSION, name, seed, score, subjects }
+        StudySummary { version: FORMAT_VERSION, name, seed, analysis, score, subjects }
     }
 }
 
@@ -253,6 +258,7 @@ impl Summary {
                 tests_only: killed - by_properties,
                 properties_only: killed - by_tests,
                 both: by_tests + by_properties - killed,
+                neither: with_status(Status::Survived) + with_status(Status::Unreached),
             }),
             cells: (matrix.rows().count() * matrix.columns().count()) as u64,
             undecided_cells: undecided_cells(matrix, matrix.columns()),
@@ -290,7 +296,7 @@ fn first_survivors(matrix: &Matrix) -> Vec<Survivor> {
         line: mutant.line,
         original: mutant.original.clone(),
         replacement: mutant.replacement.clone(),
-        reached: *status == Status::Survived,
+        status: *status,
     };
     let mut lines = BTreeSet::new();
     let survivors = matrix.mutants.iter().filter(is_survivor);

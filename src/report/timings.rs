@@ -12,7 +12,7 @@ pub struct Timings {
     version: u32,
     /// Of each one's latest run that computed most of its cells.
     pub subjects: BTreeMap<String, Timing>,
-    /// For the analysis and the reports, when they were last written.
+    /// For the analysis and the reports that followed the latest of those.
     pub report_seconds: Option<f64>,
 }
 

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub struct Build {
     pub launches: Vec<Launch>,
-    /// Files that are to look newer than all others, relative to the tree.
-    pub touched: Vec<BString>,
+    /// Files that are to look newer than all others, the second ones newest. They are relative to the tree.
+    pub touched: [Vec<BString>; 2],
     pub limits: Limits,
 }
 

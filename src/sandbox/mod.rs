@@ -46,18 +46,20 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// Makes Ctrl-C end the work in order. A second one ends the process at once.
+/// Makes Ctrl-C end the work in order. A later one ends the process at once.
 pub fn catch_interrupts() -> Result<()> {
-    use signal_hook::{consts, flag};
-    for signal in [consts::SIGINT, consts::SIGTERM] {
-        flag::register_conditional_shutdown(signal, 130, INTERRUPTED.clone())
-            .and_then(|_| flag::register(signal, INTERRUPTED.clone()))
-            .doing(|| "catch Ctrl-C")?;
-    }
-    Ok(())
+    use signal_hook::{consts, flag, iterator::Signals, low_level};
+    let (kinds, catching) = ([consts::SIGINT, consts::SIGTERM], || "catch Ctrl-C");
+    kinds.iter().try_for_each(|&signal| flag::register(signal, INTERRUPTED.clone()).map(drop)).doing(catching)?;
+    let (mut signals, mut first) = (Signals::new(kinds).doing(catching)?, None);
+    // `timeout` sends one signal twice.
+    let is_later = move |_| first.get_or_insert_with(Instant::now).elapsed() > Duration::from_millis(200);
+    let watch = move || signals.forever().any(is_later).then(|| low_level::exit(130));
+    std::thread::Builder::new().spawn(watch).map(drop).doing(catching)
 }
 
 pub fn check_interrupt() -> Result<()> {

@@ -218,7 +218,7 @@ pub enum Depth {
     Listing,
     /// Everything below a folder.
     Subtree,
-    /// Only whether the path names nothing, a folder or a file.
+    /// Only whether the path names nothing, a folder or a file, and in the tree whether that is empty.
     Presence,
 }
 

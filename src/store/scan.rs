@@ -93,7 +93,8 @@ impl Walk<'_> {
             || path.file_name().is_some_and(|name| NEVER_INPUTS.iter().any(|never| name == *never))
             || is_folder
                 && (self.selection.excluded.iter().any(|excluded| excluded == path)
-                    || path.join(RESULTS_MARKER).exists())
+                    || path.join(RESULTS_MARKER).exists()
+                    || holds_only_a_shared_cache(path))
     }
 
     /// A link within the tree stays a link. What one points to outside is taken in as a copy.
@@ -202,6 +203,10 @@ impl Store {
             }
         })
     }
+}
+
+fn holds_only_a_shared_cache(folder: &Path) -> bool {
+    folder.join(SHARED_FOLDER).exists() && fs::read_dir(folder).is_ok_and(|entries| entries.count() == 1)
 }
 
 pub fn is_artifact(path: &Path) -> bool {

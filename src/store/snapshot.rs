@@ -15,6 +15,12 @@ pub enum Entry {
     Link(BString),
 }
 
+impl Entry {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Entry::File { digest, .. } if *digest == Digest::of_bytes(b""))
+    }
+}
+
 /// Paths start at the tree's top, which is the subject's `dir` unless the manifest reaches above that.
 #[derive(Clone, Default, Serialize)]
 pub struct Snapshot {
@@ -65,8 +71,8 @@ impl Snapshot {
         let mut links = Vec::new();
         let found = self.resolve(path, &mut links);
         let inside: Vec<(&[u8], Option<&Entry>)> = match (&found, depth) {
-            (Found::Entry(real, Entry::File { executable, .. }), Depth::Presence) => {
-                return Digest::of(&(links, real, executable));
+            (Found::Entry(real, file @ Entry::File { executable, .. }), Depth::Presence) => {
+                return Digest::of(&(links, real, executable, file.is_empty()));
             }
             (Found::Entry(real, Entry::Folder), Depth::Listing) => {
                 let kind = |entry| matches!(entry, &Entry::Folder).then_some(entry);

@@ -40,7 +40,7 @@ impl Sweep {
         self.remove(path)
     }
 
-    fn remove(&mut self, path: &Path) -> Result<()> {
+    pub fn remove(&mut self, path: &Path) -> Result<()> {
         let sizes = WalkDir::new(path).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
         self.removed_bytes += sizes.filter(|metadata| metadata.is_file()).map(|metadata| metadata.len()).sum::<u64>();
         fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)).doing(|| format!("remove {}", path.display()))

@@ -48,8 +48,17 @@ pub fn require_program(role: &str, name: &str, dir: &Path) -> Result<PathBuf> {
                 name.to_uppercase(),
                 install_command(name)
             ),
+            false if !is_packaged(name) => format!("the {role} `{name}` is not on PATH"),
             false => format!("the {role} `{name}` is not on PATH; install it with `{}`", install_command(name)),
         })
+    })
+}
+
+/// Whether [`install_command`] knows its package, or that has its name.
+fn is_packaged(name: &str) -> bool {
+    let known = "cc gcc c++ g++ clang clang++ javac java jar mvn gradle make cmake ctest meson frama-c spin valgrind git python3";
+    known.split(' ').any(|tool| {
+        name.strip_prefix(tool).is_some_and(|rest| rest.trim_start_matches('-').chars().all(|c| c.is_ascii_digit()))
     })
 }
 
@@ -91,6 +100,7 @@ pub fn install_command(tool: &str) -> String {
     let package = match tool {
         "cc" | "gcc" | "c++" | "g++" => gcc,
         "ctest" => "cmake",
+        "clang++" => "clang",
         "libclang" => libclang,
         "javac" | "java" | "jar" => jdk,
         "mvn" => "maven",

@@ -52,6 +52,8 @@ fn an_artifact_has_only_what_was_used_and_verifies_elsewhere() {
     ];
     assert_eq!(inputs_in(&project), BTreeSet::from(expected.map(String::from)));
     assert!(!tar(&project, &["tzf", FILE]).contains("notes.txt"));
+    fs::remove_file(project.path("results/report.html")).unwrap();
+    project.mutmake(&["pack", FILE]).exits(1).says(&["report.html is missing"]);
     assert_eq!(project.run().computed(), 0);
     let other = project.checkout();
     other.mutmake(&["pack", "../again.tgz"]).exits(0);
@@ -109,6 +111,9 @@ fn a_difference_is_named_down_to_the_cell_with_the_tools_that_differ() {
     project.mutmake(&["verify", FILE]).exits(1).says(&[&cell, "mark changed", "not reproduced"]);
     project.mutmake(&["verify", FILE, "--tables-only"]).exits(0);
 
+    project.append("universe", &format!("@{}\n", project.path("data/a").display()));
+    project.run();
+    project.mutmake(&["pack", FILE]).exits(2).says(&["data/a by an absolute path"]);
     project.replace("mutmake.toml", "[\"grade.c\"]", &format!("['{}']", project.path("grade.c").display()));
     project.run();
     project.mutmake(&["pack", FILE]).exits(2).says(&["an absolute path into the study"]);
@@ -145,7 +150,7 @@ fn own_builds_links_odd_names_and_folders_above_the_manifest_are_packed() {
     drop(project);
     reviewer.mutmake(&["verify", FILE, "--out", "kept"]).exits(0);
     reviewer.mutmake(&["verify", FILE, "--subject", "grader", "--sample", "50%"]).exits(0);
-    assert_eq!(reviewer.read("kept/artifact/study/shop/secret.txt"), "");
+    assert_eq!(reviewer.read("kept/artifact/study/shop/secret.txt"), "\n");
     assert!(reviewer.path("kept/artifact/study/a grader/data/b").is_symlink());
     reviewer.mutmake(&["-C", "kept/artifact/study/paper", "-f", "study.toml", "status"]).exits(0);
 }

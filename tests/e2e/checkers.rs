@@ -69,7 +69,7 @@ int main(void) { return 0; }
 fn cbmc_has_safety_checks_and_a_bound_and_skips_what_it_cannot_reach() {
     let project = with_source(SUM, "'ROR'");
     project.write("proof.c", "#include \"main.c\"\nvoid check(void) { int v[2] = {1, 2}; sum(v, 2); }\n");
-    let keys = "harness = 'proof.c'; entry = 'check'; pool = 1";
+    let keys = "harness = 'proof.c'; entry = 'check'; jobs = 1";
     project.add_property("safe", "cbmc", &format!("{keys}; unwind = 4"));
     project.add_property("unchecked", "cbmc", &format!("{keys}; unwind = 4; checks = false"));
     project.add_property("shallow", "cbmc", &format!("{keys}; unwind = 1"));

@@ -26,7 +26,7 @@ fn runs_cells_on(slurm: &Slurm, node: &str) -> bool {
 #[test]
 fn a_node_that_dies_midway_changes_no_byte() {
     let mut slurm = Slurm::start();
-    let project = study(&slurm, "jobs = 5\npartition = 'other'\naccount = 'lab'\ntime = '7'\nmemory = '321M'");
+    let project = study(&slurm, "shards = 5\npartition = 'other'\naccount = 'lab'\ntime = '7'\nmemory = '321M'");
     let run = start(&project, &ON_SLURM);
     wait_until("a job on the second node", || runs_cells_on(&slurm, "n2"));
     assert_eq!(BTreeSet::from_iter(slurm.queue("%P %a %l %m")), ["other lab 7:00 321M".to_owned()].into());
@@ -44,7 +44,7 @@ fn a_node_that_dies_midway_changes_no_byte() {
 #[test]
 fn jobs_are_cancelled_by_ctrl_c_and_picked_up_after_a_crash() {
     let slurm = Slurm::start();
-    let project = study(&slurm, "jobs = 3\npartition = 'nowhere'");
+    let project = study(&slurm, "shards = 3\npartition = 'nowhere'");
     project.mutmake(&["run", "--executor", "slurm"]).exits(3).says(&["`sbatch` fails", "nowhere"]);
 
     project.replace("mutmake.toml", "nowhere", "closed");
@@ -54,6 +54,10 @@ fn jobs_are_cancelled_by_ctrl_c_and_picked_up_after_a_crash() {
     assert_eq!(run.wait().unwrap().code(), Some(130));
     assert_eq!(slurm.queue("%i"), [""; 0]);
 
+    // What a dead submitter has left in the wrong partition is replaced.
+    let mut run = start(&project, &ON_SLURM);
+    wait_until("a waiting job", || !slurm.queue("%i").is_empty());
+    run.kill().and_then(|()| run.wait()).unwrap();
     project.replace("mutmake.toml", "closed", "main");
     let mut run = start(&project, &ON_SLURM);
     wait_until("a job with cells", || runs_cells_on(&slurm, "n1"));
@@ -72,6 +76,16 @@ fn jobs_are_cancelled_by_ctrl_c_and_picked_up_after_a_crash() {
     let ran = Ran::of(run.wait_with_output().unwrap()).exits(0).says(&["picking up the jobs of an earlier run"]);
     assert_eq!((of_cells(), ran.runs()), (4, [0, 0]), "{:?}", all());
     assert_eq!(project.stable_files(), project.fresh_files(&[]));
+    assert_eq!(slurm.queue("%i"), [""; 0]);
+
+    project.mutmake(&["cache", "gc", "--all"]).exits(0);
+    let mut run = start(&project, &ON_SLURM);
+    wait_until("the cells again", || runs_cells_on(&slurm, "n1"));
+    run.kill().and_then(|()| run.wait()).unwrap();
+    project.replace("grade.c", "mark == 100", "mark == 99");
+    let edited = project.mutmake(&["run", "--json", "--executor", "slurm"]).exits(0).says(&["picking up"]);
+    assert_eq!((edited.runs(), slurm.queue("%i")), ([0, 0], Vec::new()));
+    assert_eq!(project.stable_files(), project.fresh_files(&[]));
 }
 
 #[test]
@@ -83,7 +97,7 @@ fn without_slurm_or_with_bad_settings_the_cause_is_named() {
     let manifest = project.read("mutmake.toml");
     for (settings, message) in [
         ("partiton = 'x'", "did you mean `partition`?"),
-        ("jobs = 0", "`jobs` is out of range"),
+        ("shards = 0", "`shards` is out of range"),
         ("flags = ['--array=1-9']", "cannot follow jobs with this option"),
     ] {
         project.write("mutmake.toml", format!("{manifest}[slurm]\n{settings}\n"));

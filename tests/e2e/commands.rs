@@ -108,3 +108,30 @@ fn a_closed_pipe_ends_the_output_quietly() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(0), "grader: 21 mutants\n"));
 }
+
+#[test]
+fn analyze_starts_from_the_settings_of_the_run_beside_the_manifest() {
+    let project = Project::fixture("grader");
+    project.append("mutmake.toml", "[analysis]\ntarget = '50%'\ndraws = 3\n");
+    project.run();
+    let analyze = |more: &[&str]| project.mutmake(&[&["-C", "..", "analyze", "--json"], more].concat()).exits(0).json();
+    for path in [&["-f", "project/mutmake.toml"][..], &["project/results/grader"]] {
+        assert_eq!(
+            (&analyze(path)["settings"]["target"], &analyze(path)["settings"]["draws"]),
+            (&0.5.into(), &3.into())
+        );
+    }
+    assert_eq!(analyze(&["project/results", "--target", "0.4"])["settings"]["target"], 0.4);
+}
+
+#[test]
+fn what_would_be_ignored_is_refused() {
+    let project = Project::fixture("grader");
+    project.mutmake(&["run", "--dry-run", "--min-score", "0.99"]).exits(2).says(&["cannot be used with"]);
+    project.mutmake(&["audit", "--sample", "0"]).exits(2).says(&["give a number of cells"]);
+    project.mutmake(&["doctor", "-f", "missing.toml"]).exits(2).says(&["there is no missing.toml"]);
+    project.replace("mutmake.toml", "sources", "compiler = 'nocc'\nsources");
+    assert!(!project.mutmake(&["run"]).exits(3).stderr.contains("install"));
+    project.replace("mutmake.toml", "sources", "java_flags = ['-ea']\nsources");
+    project.mutmake(&["run"]).exits(2).says(&["`java_flags` is for Java"]);
+}

@@ -74,7 +74,7 @@ fn each_difference_is_named_without_running_anything() {
 
     let mut other = project.checkout();
     other.write("notes.txt", "read by nothing");
-    other.append("mutmake.toml", "# Neither this nor the next is part of the study.\n[slurm]\njobs = 3\n");
+    other.append("mutmake.toml", "# Neither this nor the next is part of the study.\n[slurm]\nshards = 3\n");
     other.write("mutmake.lock", format!("\u{feff}{}", other.read("mutmake.lock").replace('\n', "\r\n")));
     assert_eq!(other.mutmake(&["status", "--json"]).exits(0).says(&["up to date, by mutmake.lock"]).compiles(), 0);
     assert!(!other.path(".mutmake").exists());
@@ -106,7 +106,26 @@ fn a_damaged_lock_is_replaced_and_a_newer_one_is_not() {
     project.mutmake(&["status", "--locked"]).exits(1).says(&["twin: up to date", "the lock does not have it"]);
     project.mutmake(&["run", "--subject", "grader"]).exits(0);
     project.mutmake(&["status", "--locked"]).exits(0);
+    let other = project.checkout();
+    other.write("mutmake.toml", Project::fixture("grader").read("mutmake.toml"));
+    other.mutmake(&["status"]).exits(1).says(&["no longer has the subject `twin`"]);
     project.replace("mutmake.lock", "version = 1", "version = 2");
     project.mutmake(&["run"]).exits(2).says(&["format 2, which needs a newer mutmake"]);
     assert!(project.read("mutmake.lock").contains("version = 2"));
+}
+
+#[test]
+fn it_has_the_headers_of_other_projects_and_not_a_shared_cache() {
+    let project = Project::fixture("grader");
+    project.write("../gnu/include/sys/mark.h", "#define MARK 50\n");
+    project
+        .write("grade.c", format!("#include <sys/mark.h>\n{}", project.read("grade.c").replace("PASS_MARK", "MARK")));
+    let flags = format!("cflags = ['-I{}/gnu/include']\nsources", project.outside.path().display());
+    project.replace("mutmake.toml", "sources", &flags);
+    project.append("universe", "< u[n]iverse\n");
+    project.mutmake(&["run", "--shared-cache", "shared"]).exits(0);
+    assert!(project.read("mutmake.lock").contains("listed folder"));
+    project.mutmake(&["status", "--locked"]).exits(0);
+    project.write("../gnu/include/sys/mark.h", "#define MARK 5\n");
+    project.mutmake(&["status", "--locked"]).exits(1).says(&["sys/mark.h changed"]);
 }

@@ -162,3 +162,22 @@ fn a_compilation_database_gives_each_file_its_flags() {
     project.write("out/compile_commands.json", "[{");
     project.mutmake(&["run"]).exits(2).says(&["is not a compilation database", "line 1"]);
 }
+
+#[test]
+fn what_a_build_only_asks_about_is_an_input_too() {
+    let project = shop("build = ['sh', '-c', 'test -s flag && make']", PRICES);
+    project.write("flag", "on");
+    by_hand(&project, &["make"]);
+    project.run();
+    crate::artifacts::reviewer_of(&project, &[]).mutmake(&["verify", crate::artifacts::FILE]).exits(0);
+    let (edited, emptied) = (project.checkout(), project.checkout());
+    edited.write("rate.txt", "9\n");
+    edited.mutmake(&["status"]).exits(1).says(&["rate.txt changed"]);
+    emptied.write("flag", "");
+    emptied.mutmake(&["status"]).exits(1).says(&["flag changed"]);
+    // The old rate.c is still there, with which the test would pass.
+    project.write("rate.txt", "9\n");
+    project.mutmake(&["run"]).exits(3).says(&["fails on the original"]);
+    project.write("flag", "");
+    project.mutmake(&["run"]).exits(3).says(&["does not build"]);
+}

@@ -8,7 +8,7 @@ use serde_json::Value;
 #[track_caller]
 fn ways(project: &Project, original: &str, replacement: &str) -> Vec<String> {
     let shown = project.mutmake(&["show", "--json", &project.mutant(original, replacement)["id"]]).exits(0).json();
-    let way = |it: &Value| format!("{} {}", it["test"].as_str().unwrap(), it["how"].as_str().unwrap());
+    let way = |it: &Value| format!("{} {}", it["detector"].as_str().unwrap(), it["verdict"].as_str().unwrap());
     shown["killers"].as_array().unwrap().iter().map(way).collect()
 }
 

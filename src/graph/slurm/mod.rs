@@ -6,7 +6,7 @@
 mod commands;
 mod share;
 
-pub use commands::cores;
+pub use commands::{cancel, cores};
 pub use share::Share;
 
 use crate::error::{Doing, Error, Result};
@@ -39,6 +39,8 @@ pub struct Jobs<'a> {
     /// Of this stage. The nodes must see it.
     pub folder: PathBuf,
     pub shares: u32,
+    /// Whether Slurm has taken such jobs before, so that a failure is likely to pass.
+    pub has_worked: bool,
     /// For sbatch.
     pub options: &'a [String],
     /// The folder and the first share of its array are added to it.
@@ -49,6 +51,7 @@ pub struct Jobs<'a> {
 struct Watch<'a, T> {
     jobs: &'a Jobs<'a>,
     tell: &'a dyn Fn(Event),
+    /// Of an array's tasks. 0 until Slurm has said.
     limit: u32,
     reports: BTreeMap<u32, T>,
     attempts: BTreeMap<u32, u32>,
@@ -58,19 +61,13 @@ struct Watch<'a, T> {
 }
 
 impl Jobs<'_> {
-    /// Each share's report. On an error, and on Ctrl-C, it cancels the jobs.
+    /// Each share's report. After an error, the caller is to [`cancel`] the jobs.
     pub fn run<T: DeserializeOwned>(&self, tell: &dyn Fn(Event)) -> Result<Vec<T>> {
-        let limit = commands::array_limit()?;
         let written = fs::create_dir_all(&self.folder).and_then(|()| fs::write(self.folder.join("job.sh"), SCRIPT));
         written.doing(|| format!("write to {}", self.folder.display()))?;
         let (attempts, missed, reasons_told) = Default::default();
-        let mut watch = Watch { jobs: self, tell, limit, reports: BTreeMap::new(), attempts, missed, reasons_told };
-        let ended = watch.until_done();
-        // After Ctrl-C this too says that it was interrupted, but only once it has run.
-        if let Some(Err(Error::Setup(cause))) = ended.is_err().then(|| commands::cancel(self.name)) {
-            tell(Event::Remark(format!("cancel the jobs named {} yourself: {cause}", self.name)));
-        }
-        ended.map(|()| watch.reports.into_values().collect())
+        let mut watch = Watch { jobs: self, tell, limit: 0, reports: BTreeMap::new(), attempts, missed, reasons_told };
+        watch.until_done().map(|()| watch.reports.into_values().collect())
     }
 
     fn stage(&self) -> String {
@@ -111,7 +108,7 @@ impl<T: DeserializeOwned> Watch<'_, T> {
             if self.reports.len() == self.jobs.shares as usize {
                 return Ok(());
             }
-            let is_under_way = !self.attempts.is_empty();
+            let is_under_way = self.jobs.has_worked || !self.attempts.is_empty();
             // While jobs are queued, a refusal is most likely a limit on their number.
             if queue.as_ref().is_ok_and(|queue| !queue.is_empty()) {
                 answered = Instant::now();
@@ -145,6 +142,9 @@ impl<T: DeserializeOwned> Watch<'_, T> {
 
     /// Submits what is neither done nor queued, as far as the limit allows.
     fn fill(&mut self, queue: &[Queued]) -> Result<()> {
+        if self.limit == 0 {
+            self.limit = commands::array_limit()?;
+        }
         let stage = self.jobs.stage();
         let share_of = |it: &Queued| Some(it.comment.strip_prefix(&stage)?.trim().parse::<u32>().ok()? + it.index);
         let queued = BTreeSet::from_iter(queue.iter().filter_map(share_of));

@@ -35,12 +35,12 @@ impl Share<'_> {
         replace_file(&self.path(DONE), self.folder, write).doing(|| format!("write to {}", self.folder.display()))
     }
 
-    /// Says that the job was cut off, but not in vain.
+    /// Says that the job is not in vain, should it be cut off.
     pub fn note_advance(&self) {
         let _ = fs::write(self.path(ADVANCED), "");
     }
 
-    pub(super) fn take_advance(&self) -> bool {
+    pub fn take_advance(&self) -> bool {
         fs::remove_file(self.path(ADVANCED)).is_ok()
     }
 

@@ -69,7 +69,7 @@ impl Verifier<'_> {
             Ok(sheet.item(vec![(version, finding)], accesses))
         };
         let fitting = (sandbox::machine_memory() / property.memory_bytes).max(1) as usize;
-        work_in_pool(&sheet.ledger, &to_check, property.pool.unwrap_or(fitting), work, Ok, |item| sheet.note(item))
+        work_in_pool(&sheet.ledger, &to_check, property.jobs.unwrap_or(fitting), work, Ok, |item| sheet.note(item))
     }
 
     /// Whether a version changes only a function that cannot run with the property's entry.

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 impl Runner<'_> {
     /// Nothing if the kernel lacks a means that it takes.
@@ -18,8 +18,11 @@ impl Runner<'_> {
         let Some(tracer) = &self.tracer else { return Ok(None) };
         tracer.record_commands();
         let now = SystemTime::now();
-        for path in &build.touched {
-            File::open(self.scratch.tree.join(as_path(path)))?.set_modified(now)?;
+        for (paths, seconds_ago) in build.touched.iter().zip([2, 1]) {
+            for path in paths {
+                File::open(self.scratch.tree.join(as_path(path)))?
+                    .set_modified(now - Duration::from_secs(seconds_ago))?;
+            }
         }
         let mut failure = None;
         for (index, launch) in build.launches.iter().enumerate() {

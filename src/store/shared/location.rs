@@ -46,6 +46,9 @@ impl Location {
     }
 
     fn folder(text: &str, base: &Path) -> Result<Location, String> {
+        if ["s3:", "http:", "https:", "file:"].iter().any(|scheme| text.starts_with(scheme)) {
+            return Err("a URL starts with two slashes, as in s3://BUCKET/PREFIX".to_owned());
+        }
         let at_home = text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         let path = std::path::absolute(at_home.unwrap_or_else(|| base.join(text))).ok().filter(|_| !text.is_empty());
         path.map(|path| Location::Folder(bytes_of(path))).ok_or_else(|| "give a folder or a URL".to_owned())
@@ -75,8 +78,15 @@ mod tests {
         assert_eq!(shown("file:///a%20b").unwrap(), "/a b");
         assert_eq!(shown("s3://bucket/a/b/").unwrap(), "s3://bucket/a/b");
         assert_eq!(shown("http://server:9000/bucket").unwrap(), "http://server:9000/bucket");
-        for bad in ["", "s3://", "ftp://server/x", "https://server", "s3://key:hunter2@bucket", "s3://b/p?key=hunter2"]
-        {
+        for bad in [
+            "",
+            "s3://",
+            "s3:/bucket",
+            "ftp://server/x",
+            "https://server",
+            "s3://key:hunter2@bucket",
+            "s3://b/p?key=hunter2",
+        ] {
             assert!(!shown(bad).unwrap_err().contains("hunter2"), "{bad}");
         }
     }
