@@ -85,7 +85,7 @@ pub enum Command {
     },
     /// Decide cells again on the reference path, and report every disagreement
     Audit {
-        /// How many cells of each subject to try
+        /// How many cells of each subject to try, beside those of the mutants that only hangs kill
         #[arg(long, value_name = "N", default_value_t = 1000, value_parser = cells)]
         sample: usize,
         #[command(flatten)]
@@ -286,7 +286,7 @@ pub enum CacheCommand {
 }
 
 fn cells(text: &str) -> Result<usize, &'static str> {
-    text.parse().ok().filter(|&cells| cells > 0).ok_or("give a number of cells, from 1")
+    text.parse().map_err(|_| "give a number of cells")
 }
 
 fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {

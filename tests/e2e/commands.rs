@@ -21,8 +21,8 @@ fn the_checked_in_schema_is_current_and_agrees_with_the_reader() {
     let checked_in = fs::read_to_string(repository().join("schemas/mutmake.schema.json")).unwrap();
     assert_eq!(printed, checked_in, "run `mutmake schema > schemas/mutmake.schema.json`");
     let schema = jsonschema::validator_for(&serde_json::from_str(&printed).unwrap()).unwrap();
-    for example in fs::read_dir(repository().join("examples")).unwrap() {
-        let manifest = fs::read_to_string(example.unwrap().path().join("mutmake.toml")).unwrap();
+    for example in fs::read_dir(repository().join("examples")).unwrap().flatten().filter(|it| it.path().is_dir()) {
+        let manifest = fs::read_to_string(example.path().join("mutmake.toml")).unwrap();
         assert!(schema.is_valid(&toml::from_str::<Value>(&manifest).unwrap()));
         assert!(!schema.is_valid(&toml::from_str::<Value>(&manifest.replace("sources =", "source =")).unwrap()));
     }
@@ -128,7 +128,7 @@ fn analyze_starts_from_the_settings_of_the_run_beside_the_manifest() {
 fn what_would_be_ignored_is_refused() {
     let project = Project::fixture("grader");
     project.mutmake(&["run", "--dry-run", "--min-score", "0.99"]).exits(2).says(&["cannot be used with"]);
-    project.mutmake(&["audit", "--sample", "0"]).exits(2).says(&["give a number of cells"]);
+    project.mutmake(&["audit", "--sample", "10%"]).exits(2).says(&["give a number of cells"]);
     project.mutmake(&["doctor", "-f", "missing.toml"]).exits(2).says(&["there is no missing.toml"]);
     project.replace("mutmake.toml", "sources", "compiler = 'nocc'\nsources");
     assert!(!project.mutmake(&["run"]).exits(3).stderr.contains("install"));

@@ -40,6 +40,7 @@ mod reports;
 mod reruns;
 mod reruns_by_function;
 mod resident;
+mod runtimes;
 mod servers;
 mod shared_cache;
 mod shipping;

@@ -183,6 +183,12 @@ impl Project {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mutmake"));
+        let manifest = fs::read_to_string(self.path("mutmake.toml")).unwrap_or_default();
+        let has_own =
+            manifest.contains("shared_cache") || args.iter().any(|it| it.contains("shared-cache") || *it == "slurm");
+        if !has_own {
+            command.arg("--shared-cache-read-only").arg("--shared-cache").arg(&*crate::runtimes::RUNTIMES);
+        }
         command.current_dir(&self.dir).args(args).envs(self.env.clone());
         command
     }
