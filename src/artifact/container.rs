@@ -29,7 +29,7 @@ pub fn container_for(tools: &Tools, store: &Store) -> Container {
     for (name, path) in located {
         let own = Vec::from_iter(path.iter().flat_map(|path| spellings(path)).filter_map(|it| owners.get(&it)));
         unowned.extend(own.is_empty().then(|| name.clone()));
-        packages.extend(own.into_iter().map(String::as_str));
+        packages.extend(own.into_iter().cloned());
     }
     let is_of_checkers = |name: &mut String| {
         ["cbmc", "jbmc"].iter().any(|it| name == it || name.contains(&format!("/mutmake/bin/{it}")))
@@ -38,8 +38,7 @@ pub fn container_for(tools: &Tools, store: &Store) -> Container {
     let needs_checkers = unowned.extract_if(.., is_of_checkers).count() > 0;
     // What is no program is mostly a library that one of them brings along.
     unowned.sort_by_key(|name| !tools.programs.contains_key(name));
-    let versions = dpkg_query(&["--show", "--showformat=${Package}=${Version}\\n", "--"], packages);
-    let packages = BTreeSet::from_iter(versions.lines().map(|line| format!("    {} \\\n", line.as_bstr())));
+    let packages = Vec::from_iter(pinned(packages).iter().map(|package| format!("    {package} \\\n")));
     let note = |name: &String| {
         let version = tools.programs.get(name).and_then(|it| it.version.as_deref()).unwrap_or_default();
         format!("#   {}\n", format!("{name} {version}").replace(char::is_control, " ").trim_end())
@@ -81,6 +80,21 @@ fn spellings(path: &Path) -> Vec<BString> {
     std::iter::successors(Some(path.to_owned()), follow).take(40).map(bytes_of).flat_map(both).flatten().collect()
 }
 
+/// Each as `name=version`, with those that they need in one exact version, of which apt would take the newest.
+fn pinned(mut new: BTreeSet<String>) -> BTreeSet<String> {
+    let (mut pinned, mut seen) = (BTreeSet::new(), new.clone());
+    while !new.is_empty() {
+        let format = "--showformat=${Package}=${Version}, ${Depends}\\n";
+        let shown = dpkg_query(&["--show", format, "--"], std::mem::take(&mut new));
+        for (package, needs) in shown.to_str_lossy().lines().filter_map(|line| line.split_once(',')) {
+            pinned.insert(package.to_owned());
+            let exact = needs.split(',').filter(|it| !it.contains('|')).filter_map(|it| it.trim().split_once(" (= "));
+            new.extend(exact.map(|(name, _)| name.to_owned()).filter(|name| seen.insert(name.clone())));
+        }
+    }
+    pinned
+}
+
 fn owners_of(paths: BTreeSet<BString>) -> HashMap<BString, String> {
     // Given names that no package has, dpkg-query would fail.
     let listed = dpkg_query(&["--search", "/*"], BTreeSet::new());
@@ -93,9 +107,8 @@ fn owners_of(paths: BTreeSet<BString>) -> HashMap<BString, String> {
 }
 
 /// Empty on a system of another kind.
-fn dpkg_query(options: &[&str], packages: BTreeSet<&str>) -> Vec<u8> {
-    let is_idle = options.ends_with(&["--"]) && packages.is_empty();
-    let tool = toolchain::find_program("dpkg-query", Path::new("")).filter(|_| !is_idle);
+fn dpkg_query(options: &[&str], packages: BTreeSet<String>) -> Vec<u8> {
+    let tool = toolchain::find_program("dpkg-query", Path::new(""));
     let ask = |tool| ask_tool(Command::new(tool).args(options).args(packages).env("LC_ALL", "C")).ok()?.ok();
     tool.and_then(ask).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! `pack` and `verify`.
 
-use crate::project::{Project, copy_tree};
+use crate::project::{Project, copy_tree, repository};
 use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
@@ -170,4 +170,16 @@ fn a_java_study_is_shared_packed_and_verified() {
     assert_eq!(other.mutmake(&run).exits(0).computed(), 0);
     assert_eq!(other.read("mutmake.lock"), project.read("mutmake.lock"));
     reviewer_of(&other, &[]).mutmake(&["verify", FILE]).exits(0).says(&["14 cells computed again"]);
+}
+
+#[test]
+fn the_artifact_of_each_release_opens_with_its_manifest_lock_and_results() {
+    let released = Vec::from_iter(fs::read_dir(repository().join("tests/fixtures/released")).unwrap().flatten());
+    assert!(!released.is_empty());
+    for artifact in released {
+        let reviewer = Project::empty();
+        fs::copy(artifact.path(), reviewer.path(FILE)).unwrap();
+        reviewer.mutmake(&["verify", FILE, "--out", "kept"]).exits(0);
+        reviewer.mutmake(&["-C", "kept/artifact/study", "status", "--ignore-tools"]).exits(0);
+    }
 }
