@@ -89,7 +89,7 @@ impl Run {
         Run { jobs: NonZeroUsize::new(count), ..self }
     }
 
-    /// Brings the results and the lock up to date.
+    /// Brings the results and the lock up to date. It blocks until then, also while another run has the cache.
     ///
     /// # Errors
     ///

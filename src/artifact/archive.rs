@@ -106,7 +106,8 @@ impl Content {
         header.set_entry_type(kind);
         header.set_size(size);
         header.set_mode(if is_executable { 0o755 } else { 0o644 });
-        header.set_mtime(MODIFIED);
+        // To a build, a blank file must not look up to date.
+        header.set_mtime(MODIFIED - u64::from(matches!(self, Content::Placeholder { .. })));
         header.set_uid(0);
         header.set_gid(0);
         match self {

@@ -16,6 +16,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 use tar::{Archive, Entry, EntryType};
 
 /// For an entry's headers, which the library reads into memory, and for the padding at the end.
@@ -124,6 +125,8 @@ impl Unpacking<'_> {
         if hasher.count() < entry.size() {
             return Err(self.broken(&io::ErrorKind::UnexpectedEof.into()));
         }
+        let modified = entry.header().mtime().ok().and_then(|it| UNIX_EPOCH.checked_add(Duration::from_secs(it)));
+        modified.map_or(Ok(()), |time| file.set_modified(time)).map_err(|cause| self.unwritable(key, cause))?;
         Ok(Packed::File { bytes: hasher.count(), hash: Digest::from(hasher.finalize()).to_string(), executable })
     }
 

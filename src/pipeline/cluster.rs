@@ -52,9 +52,13 @@ impl Study<'_> {
         let submission = Submission { name: job_name(&digest), folder: self.orders().join(&digest) };
         for other in self.open_orders().iter().filter(|other| **other != digest) {
             let name = job_name(other);
-            self.observer.say(&format!(
-                "warning: a run with other options may have left jobs; `scancel --name {name}` ends them"
-            ));
+            match slurm::queued(&name).map(|jobs| jobs.len()) {
+                Ok(0) => drop(fs::remove_file(self.orders().join(other).join(ORDER))),
+                Ok(_) => self.observer.say(&format!(
+                    "warning: a run with other options has left jobs; `scancel --name {name}` ends them"
+                )),
+                Err(_) => {}
+            }
         }
         let ended = self.work_in_rounds(&submission, names, &mut delegated);
         self.retry = false;
@@ -62,10 +66,15 @@ impl Study<'_> {
     }
 
     fn work_in_rounds(&mut self, submission: &Submission, names: &[String], delegated: &mut Delegated) -> Result<()> {
-        let is_current =
-            |order: &Order| self.subjects(&order.subjects).is_ok() && order.options == self.experiment.slurm.options();
+        let is_current = |order: &Order| {
+            let settings = &self.experiment.slurm;
+            self.subjects(&order.subjects).is_ok()
+                && order.options == settings.options()
+                && settings.shards.is_none_or(|it| it == order.shards)
+        };
         match Order::read(&submission.folder).filter(is_current) {
             Some(order) => {
+                slurm::check_commands()?;
                 self.observer.say("picking up the jobs of an earlier run");
                 self.carry_out(submission, &order, true, delegated)?;
             }
@@ -91,7 +100,7 @@ impl Study<'_> {
     fn withdraw(&self, Submission { name, folder }: &Submission) {
         // After Ctrl-C the answer is that it was interrupted, but only once scancel has run.
         match folder.join(ORDER).exists().then(|| slurm::cancel(name)) {
-            Some(Err(Error::Setup(cause))) => {
+            Some(Err(Error::Setup(cause))) if slurm::has_submitted(&folder.join(GROUNDWORK)) => {
                 self.observer
                     .say(&format!("warning: the jobs named {name} go on, and the same command picks them up: {cause}"));
             }
@@ -163,6 +172,7 @@ impl Study<'_> {
     }
 
     fn place_order(&self, folder: &Path, subjects: Vec<String>) -> Result<Order> {
+        slurm::check_commands()?;
         let (wanted, settings) = (self.subjects(&subjects)?, &self.experiment.slurm);
         wanted.iter().for_each(|subject| self.share(subject));
         self.store.flush();
@@ -200,7 +210,7 @@ impl Study<'_> {
         delegated: &mut Delegated,
     ) -> Result<()> {
         let Order { subjects, shards, .. } = order;
-        let reports = self.run_stage(submission, GROUNDWORK, 1, is_adopted)?;
+        let reports = self.run_stage(submission, GROUNDWORK, 1)?;
         let has_failed = reports.iter().flat_map(|it| &it.subjects).any(Result::is_err);
         match (!has_failed).then(|| self.check_groundwork(subjects)) {
             // The inputs may have been edited since.
@@ -210,7 +220,7 @@ impl Study<'_> {
                 checked?;
                 let lacking = self.lacking(subjects, delegated)?;
                 self.count_in(subjects, &reports, delegated);
-                let reports = self.run_stage(submission, "cells", *shards, true)?;
+                let reports = self.run_stage(submission, "cells", *shards)?;
                 self.count_in(subjects, &reports, delegated);
                 // The reports would lack what a job had shared before it was lost.
                 for (name, cells) in lacking {
@@ -223,18 +233,13 @@ impl Study<'_> {
         Ok(())
     }
 
-    fn run_stage(
-        &mut self,
-        submission: &Submission,
-        stage: &str,
-        shares: u32,
-        has_worked: bool,
-    ) -> Result<Vec<JobReport>> {
+    fn run_stage(&mut self, submission: &Submission, stage: &str, shares: u32) -> Result<Vec<JobReport>> {
         let (settings, observer) = (&self.experiment.slurm, self.observer);
         let executable = std::env::current_exe().doing(|| "find mutmake's own executable")?;
         let command: [OsString; 3] =
             [executable.into(), format!("--jobs={}", settings.cpus()).into(), JOB_COMMAND.into()];
         let (name, folder) = (&submission.name, submission.folder.join(stage));
+        let has_worked = slurm::has_submitted(&submission.folder.join(GROUNDWORK));
         observer.say(&format!("Slurm: the {stage} in {} named {name}", count(shares, "job")));
         observer.begin("Slurm", "jobs done", shares.into());
         let tell = |event| match event {

@@ -3,7 +3,7 @@
 use super::baselines::{Entrant, Missing};
 use super::batches::{in_sweeps, work_through};
 use super::bench::Bench;
-use super::fleet::Fleet;
+use super::fleet::{self, Fleet};
 use super::programs::Programs;
 use super::resident::{self, Errand};
 use super::stages;
@@ -72,6 +72,10 @@ pub fn try_faults(bench: &Bench, fleet: &Fleet, entrants: &[&Entrant]) -> Result
         Missing(pieces.iter().map(|(entrant, _)| (entrant.test, ledger.why_missing(entrant.test.key))).collect());
     missing.mark(bench, stages::FAULT_TESTS, "a new or edited fault or test", |_| true);
     if !bench.make.dry {
+        // Where the baselines were cached, nothing has asked for the instruments yet. A shard needs them anyway.
+        let is_cheap = Fleet::is_simple(bench) || bench.study.narrowing.shard.is_some();
+        let residents = pieces.iter().filter(|(entrant, _)| is_cheap && entrant.is_resident());
+        fleet::instrument(bench, residents.map(|(entrant, _)| entrant.programs))?;
         bench.begin("tests on the faults", pieces.len());
         let needed = pieces
             .iter()

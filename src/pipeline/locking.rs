@@ -2,7 +2,7 @@
 
 use super::bench::Bench;
 use super::sources::Sources;
-use super::{Study, Update};
+use super::{Study, Update, stages};
 use crate::artifact::{Footprint, Lock, Locked, LockedSubject, Tool, Tools};
 use crate::compile::Compiler;
 use crate::digest::Digest;
@@ -40,8 +40,11 @@ pub enum Compared {
 impl Bench<'_> {
     /// Once all the stages are through. Its `definition` is left to the caller, since no seal depends on that.
     pub(super) fn locked(&self, sources: &Sources, tables: &[(Table, Digest)]) -> Result<Locked> {
-        // A cached run would not ask for it, and so name fewer tools.
-        sources.builder.java.iter().try_for_each(|project| project.javac.helper().map(drop))?;
+        // A cached run would not ask for these, and so name fewer paths.
+        if let Some(project) = &sources.builder.java {
+            project.javac.helper()?;
+            (!self.subject.suites.is_empty()).then(|| project.runtime(stages::ORIGINAL)).transpose()?;
+        }
         let (store, mut accesses) = (self.make.store, self.make.inputs.used());
         accesses.extend(self.named_accesses(self.given));
         let included = BTreeSet::from_iter(sources.builder.units.iter().flat_map(|unit| &unit.system_files));

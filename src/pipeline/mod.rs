@@ -2,6 +2,7 @@
 //!
 //! scan → parse → mutate → compile → baseline → test → verify → equivalence → aggregate → analyse → report
 
+mod ages;
 mod audit;
 mod baselines;
 mod batches;

@@ -1,23 +1,30 @@
 //! Runs a project's own build once, on a copy, and gives the tree as that leaves it.
 
 use super::bench::visible_paths;
-use super::{Study, stages};
+use super::{Study, ages, stages};
 use crate::compile::{self, Capture};
 use crate::error::{Error, Result};
 use crate::graph::{Make, Name, Recipe};
-use crate::manifest::{Subject, is_header};
-use crate::model::Language;
+use crate::manifest::Subject;
+
 use crate::paths::{as_path, bytes_of};
-use crate::sandbox::{Access, Build, Built, Change, Depth, Job, Launch, Place, Sandbox, Setup, Sockets};
+use crate::sandbox::{Access, Build, Built, Job, Launch, Place, Sandbox, Setup, Sockets};
 use crate::store::{Entry, Inputs, Snapshot};
 use crate::toolchain;
 use crate::wording::{printable, some_of};
 use bstr::{BString, ByteSlice};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 const MOST_LINES: usize = 30;
+
+struct Outcome {
+    built: Built,
+    /// The files by whose age it has gone. An edit to one must run it again.
+    asked: Vec<Access>,
+    warning: Option<String>,
+}
 
 /// The program of this machine that each command starts with, if it does.
 pub fn tools(subject: &Subject) -> impl Iterator<Item = Result<Option<PathBuf>>> {
@@ -37,9 +44,13 @@ impl Study<'_> {
         let (snapshot, launches) = (&make.inputs.snapshot, launches(subject, &make.inputs.snapshot)?);
         // What the build leaves names the sandbox's folder, in one way with namespaces and in another without.
         sandbox.run(&Job::default())?;
-        let recipe = Recipe::new("own build", 3).with("the sandbox", &sandbox.means().map(|means| means.namespaces));
+        let recipe = Recipe::new("own build", 4).with("the sandbox", &sandbox.means().map(|means| means.namespaces));
         make.task(Name::Survey(stages::BUILD), recipe.with("`build`", &launches), || {
-            Capture::of(self.build(subject, snapshot, sandbox)?, snapshot, &self.store)
+            let Outcome { built, asked, warning } = self.build(subject, snapshot, sandbox)?;
+            let mut made = Capture::of(built, snapshot, &self.store)?;
+            made.accesses.extend(asked);
+            made.value.warnings.extend(warning);
+            Ok(made)
         })
     }
 
@@ -53,15 +64,12 @@ impl Study<'_> {
             Sandbox::new(Setup { tree, programs, visible: visible_paths(subject, &survey), sockets: Sockets::None });
         let built = self.build(subject, &survey.snapshot, &sandbox);
         self.observer.end();
-        Ok(built?.commands.into_iter().flat_map(|command| command.accesses).collect())
+        Ok(built?.built.commands.into_iter().flat_map(|command| command.accesses).collect())
     }
 
-    fn build(&self, subject: &Subject, snapshot: &Snapshot, sandbox: &Sandbox) -> Result<Built> {
-        // Whatever the user has built already must look out of date.
-        let code = snapshot.below(b"").filter(|(path, entry)| matches!(entry, Entry::File { .. }) && is_code(path));
-        let code = Vec::from_iter(code.map(|(path, _)| BString::from(path)));
-        let attempt = |newest: Vec<BString>| {
-            let (launches, touched) = (launches(subject, snapshot)?, [code.clone(), newest]);
+    fn build(&self, subject: &Subject, snapshot: &Snapshot, sandbox: &Sandbox) -> Result<Outcome> {
+        let attempt = |touched: Vec<Vec<BString>>| {
+            let launches = launches(subject, snapshot)?;
             self.observer.begin(&subject.name, "the project's own build", 1);
             self.compiles.fetch_add(launches.len() as u64, Ordering::Relaxed);
             let built = sandbox.build(&Build { launches, touched, limits: compile::LIMITS })?.ok_or_else(|| {
@@ -71,23 +79,24 @@ impl Study<'_> {
             self.observer.advance(1);
             failure(subject, &built).map_or(Ok(built), Err)
         };
-        let built = attempt(Vec::new())?;
-        let passed_over = passed_over(&built, snapshot);
-        if passed_over.is_empty() {
-            return Ok(built);
+        let first = attempt(vec![ages::code_in(snapshot)])?;
+        let (rewritten, mut asked) = (ages::rewritten(&first, snapshot), ages::asked_about(&first, snapshot));
+        if rewritten.is_empty() || asked.is_empty() {
+            return Ok(Outcome { built: first, asked: Vec::new(), warning: None });
         }
-        match attempt(passed_over.clone()) {
-            Err(Error::Setup(_)) => {
-                let inputs = Vec::from_iter(passed_over.iter().map(|path| snapshot.shown(path)));
-                self.observer.say(&format!(
-                    "warning: {}: what is made from {} cannot be made again, so your own copies are used as they are",
-                    subject.name,
-                    some_of(&inputs)
-                ));
-                Ok(built)
-            }
-            other => other,
-        }
+        let own = ages::code_in(snapshot).into_iter().chain(asked.clone()).filter(|path| !rewritten.contains(path));
+        let (built, warning) = match attempt(ages::by_real_age(&self.selection(subject).top, own)) {
+            Ok(second) if ages::rewritten(&second, snapshot).is_superset(&rewritten) => (second, None),
+            Ok(_) => (first, Some("it then builds less".to_owned())),
+            Err(Error::Setup(cause)) => (first, cause.lines().next().map(String::from)),
+            Err(other) => return Err(other),
+        };
+        let remade = ages::rewritten(&built, snapshot);
+        asked.retain(|path| !remade.contains(path));
+        let warning = warning.map(|cause| {
+            format!("generated files are used as they are, and may be out of date; with the files' real ages, {cause}")
+        });
+        Ok(Outcome { built, asked: asked.into_iter().map(|path| Access::lookup(Place::Tree, path)).collect(), warning })
     }
 
     pub(super) fn built_inputs<'a>(
@@ -139,27 +148,4 @@ fn launches(subject: &Subject, snapshot: &Snapshot) -> Result<Vec<Launch>> {
     };
 
     subject.build.commands.iter().zip(tools(subject)).map(launch).collect()
-}
-
-fn is_code(path: &[u8]) -> bool {
-    Language::of(path).is_some() || is_header(path)
-}
-
-/// In a tree that was built before, the files of which the build has only asked the age. They may be the inputs of a
-/// generator whose old output has looked newer.
-fn passed_over(built: &Built, snapshot: &Snapshot) -> Vec<BString> {
-    let is_compiled =
-        |change: &Change| matches!(change, Change::File { content, .. } if content.starts_with(b"\x7fELF"));
-    let accesses = || built.commands.iter().flat_map(|it| &it.accesses).filter(|it| it.place == Place::Tree);
-    let real =
-        |access: &Access| snapshot.find(&access.path).filter(|it| matches!(it.1, Entry::File { .. })).map(|it| it.0);
-    let was_built = built.changes.iter().any(|(path, change)| is_compiled(change) && snapshot.is_file(path))
-        || accesses().filter_map(real).any(|path| path.ends_with(b".o"));
-    let (asked, read): (Vec<_>, Vec<_>) = accesses().filter(|_| was_built).partition(|it| it.depth == Depth::Presence);
-    let mut paths = BTreeSet::from_iter(asked.into_iter().filter_map(real).filter(|path| !is_code(path)));
-    read.into_iter()
-        .filter_map(real)
-        .chain(built.changes.iter().map(|it| it.0.clone()))
-        .for_each(|it| _ = paths.remove(&it));
-    Vec::from_iter(paths)
 }

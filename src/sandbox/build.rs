@@ -3,13 +3,14 @@
 use super::protocol::{Access, Ending, Launch, Limits};
 use bstr::BString;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// Commands that run one after the other on the same copy, until one fails.
 #[derive(Serialize, Deserialize)]
 pub struct Build {
     pub launches: Vec<Launch>,
-    /// Files that are to look newer than all others, the second ones newest. They are relative to the tree.
-    pub touched: [Vec<BString>; 2],
+    /// Files of the tree that are to look newer than all others: groups of one age, the newest last.
+    pub touched: Vec<Vec<BString>>,
     pub limits: Limits,
 }
 
@@ -21,6 +22,8 @@ pub struct Built {
     pub commands: Vec<Started>,
     /// Relative to the tree, parents first.
     pub changes: Vec<(BString, Change)>,
+    /// What it wrote in the tree, even if to the same bytes as before.
+    pub written: BTreeSet<BString>,
     /// What it tried to write outside its copy.
     pub trespasses: Vec<BString>,
 }

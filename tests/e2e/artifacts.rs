@@ -163,7 +163,8 @@ fn a_java_study_is_shared_packed_and_verified() {
         "public class Sign { public static void main(String[] a) { System.out.println(a[0].length() < 2); } }",
     );
     project.write("universe", "a\nbb\n");
-    let project = project.with_manifest("sources = ['Sign.java']\noperators = ['ROR']", "");
+    project.write("res/unused.txt", "");
+    let project = project.with_manifest("sources = ['Sign.java']\nclasspath = ['res']\noperators = ['ROR']", "");
     let (shared, other) = (project.outside.path().join("shared"), Project::copy_of(&project.dir));
     let run = ["run", "--json", "--shared-cache", shared.to_str().unwrap()];
     assert_eq!(project.mutmake(&run).exits(0).computed(), 14);

@@ -105,5 +105,7 @@ fn without_slurm_or_with_bad_settings_the_cause_is_named() {
     }
     project.write("mutmake.toml", manifest.replace("sources", "compiler = '/usr/bin/cc'\nsources"));
     project.env.push(("PATH", "/nonexistent".to_owned()));
-    project.mutmake(&["run", "--executor", "slurm"]).exits(3).says(&["`sinfo` is not on PATH"]);
+    for _ in 0..2 {
+        project.mutmake(&["run", "--executor", "slurm"]).exits(3).says(&["`sbatch` is not on PATH"]);
+    }
 }

@@ -26,7 +26,9 @@ fn folders_and_patches_run_like_mutants_and_are_reported_apart() {
     assert_eq!(ran.computed(), 5 * 21);
     assert_eq!(project.stable_files()[..3], Project::fixture("grader").fresh_files(&[])[..3]);
     project.replace("versions/v2/grade.h", "49", "5");
-    assert_eq!(project.run().computed(), 0);
+    let ran = project.run();
+    assert_eq!(ran.computed(), 0);
+    assert!(ran.runs()[0] > 0, "a fault meets cached tests in resident runs too");
     assert!(project.stable_files()[3].contains("v2,1,0,1,0,0\n"));
 }
 

@@ -181,3 +181,30 @@ fn what_a_build_only_asks_about_is_an_input_too() {
     project.write("flag", "");
     project.mutmake(&["run"]).exits(3).says(&["does not build"]);
 }
+
+#[test]
+fn in_a_built_tree_generators_run_where_make_would_run_them_and_no_program_is_lost() {
+    let generate = "echo \"int rate = $$(cat $<);\" > rate.c";
+    for rules in [
+        format!("rate.c: rate.txt\n\t{generate}"),
+        format!("rate.c: stamp ;\nstamp: rate.txt\n\t{generate}; touch stamp"),
+        format!("rate.c: rate.mid\n\t{generate}\nrate.mid: rate.txt\n\tcp $< $@"),
+    ] {
+        let source = "extern int rate;\nint main(int argc, char **argv) { return atoi(argv[1]) > rate; }";
+        let project = crate::project::program(source, "4\n5\n6\n", "operators = ['ROR']\nbuild = ['make']", "");
+        // The program comes out the same each time, and the parser's generator is not installed.
+        let others = "prog: main.c rate.c parser.c\n\t$(CC) -o $@ $^\nparser.c: parser.y\n\tno-such-generator";
+        project.write("Makefile", format!("{others}\n{rules}\n"));
+        [("parser.y", ""), ("parser.c", "int parsed;"), ("rate.txt", "5")]
+            .iter()
+            .for_each(|(name, text)| project.write(name, text));
+        by_hand(&project, &["make"]);
+        assert!(!project.run().stderr.contains("warning"));
+        assert_eq!(kills(&project, "atoi(argv[1]) > rate", "atoi(argv[1]) >= rate"), "010", "{rules}");
+        project.write("rate.txt", "6");
+        project.run();
+        assert_eq!(kills(&project, "atoi(argv[1]) > rate", "atoi(argv[1]) >= rate"), "001", "{rules}");
+        project.write("parser.y", "edited");
+        project.run().says(&["generated files are used as they are"]);
+    }
+}

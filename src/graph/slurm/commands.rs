@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::sandbox::ask_tool;
 use crate::toolchain;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// These would change what `squeue` and `scancel` select, or what `sbatch` does.
@@ -20,11 +20,18 @@ pub struct Queued {
     pub reason: String,
 }
 
-fn ask(tool: &str, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
-    let path = toolchain::find_program(tool, Path::new(""));
+fn find(tool: &str) -> Result<PathBuf> {
     let missing =
         || Error::Setup(format!("`{tool}` is not on PATH; --executor slurm needs a machine that can submit jobs"));
-    let mut command = Command::new(path.ok_or_else(missing)?);
+    toolchain::find_program(tool, Path::new("")).ok_or_else(missing)
+}
+
+pub fn check_commands() -> Result<()> {
+    ["sbatch", "squeue", "scancel", "scontrol", "sinfo"].into_iter().try_for_each(|tool| find(tool).map(drop))
+}
+
+fn ask(tool: &str, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
+    let mut command = Command::new(find(tool)?);
     let is_unwanted = |name: &OsStr| {
         SELECTING_PREFIXES
             .iter()

@@ -6,7 +6,7 @@
 mod commands;
 mod share;
 
-pub use commands::{cancel, cores};
+pub use commands::{cancel, check_commands, cores, queued};
 pub use share::Share;
 
 use crate::error::{Doing, Error, Result};
@@ -27,6 +27,13 @@ const MOST_ATTEMPTS: u32 = 5;
 const PATIENCE: Duration = Duration::from_secs(600);
 /// For the reasons that make a job wait without anything being wrong.
 const USUAL_REASONS: [&str; 4] = ["None", "Priority", "Resources", "BeginTime"];
+
+const SUBMITTED: &str = "submitted";
+
+/// Whether Slurm has taken a job of the stage with this folder.
+pub fn has_submitted(folder: &Path) -> bool {
+    folder.join(SUBMITTED).exists()
+}
 
 pub enum Event {
     Finished,
@@ -94,7 +101,7 @@ impl Jobs<'_> {
         let mut args = Vec::from_iter(fixed.iter().chain(self.options).chain(&own).map(OsString::from));
         args.push(self.folder.join("job.sh").into());
         args.extend(self.command.iter().cloned().chain([self.folder.clone().into(), first.to_string().into()]));
-        commands::submit(&args)
+        commands::submit(&args).inspect(|()| drop(fs::write(self.folder.join(SUBMITTED), "")))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Runner;
 use crate::paths::{as_path, bytes_of};
 use crate::sandbox::build::{Build, Built, Change, Started};
-use crate::sandbox::protocol::{Depth, Ending, ROOT_BY_FD};
+use crate::sandbox::protocol::{Depth, Ending, Place, ROOT_BY_FD};
 use crate::sandbox::recorder::{Recorded, Recorder};
 use bstr::ByteSlice;
 use std::collections::BTreeSet;
@@ -18,10 +18,9 @@ impl Runner<'_> {
         let Some(tracer) = &self.tracer else { return Ok(None) };
         tracer.record_commands();
         let now = SystemTime::now();
-        for (paths, seconds_ago) in build.touched.iter().zip([2, 1]) {
+        for (paths, age) in build.touched.iter().rev().zip(1..) {
             for path in paths {
-                File::open(self.scratch.tree.join(as_path(path)))?
-                    .set_modified(now - Duration::from_secs(seconds_ago))?;
+                File::open(self.scratch.tree.join(as_path(path)))?.set_modified(now - Duration::from_secs(age))?;
             }
         }
         let mut failure = None;
@@ -35,10 +34,13 @@ impl Runner<'_> {
         }
         let recorder = self.tracer.as_ref().and_then(|tracer| tracer.take().recorder);
         let Recorder { commands, written, .. } = recorder.unwrap_or_default();
+        let in_tree = written.iter().flat_map(|path| self.scratch.accesses(path, Depth::Presence));
+        let in_tree = in_tree.filter(|it| it.place == Place::Tree).map(|it| it.path).collect();
         let trespasses: BTreeSet<_> = written.into_iter().filter(|path| self.scratch.is_off_limits(path)).collect();
         let built = Built {
             commands: commands.into_iter().map(|command| self.started(command)).collect(),
             changes: if failure.is_none() { self.scratch.changes()? } else { Vec::new() },
+            written: in_tree,
             trespasses: trespasses.into_iter().map(bytes_of).collect(),
             failure,
         };
