@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io;
+use std::path::Path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -27,6 +28,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Of a file that the user has named.
+    pub fn unreadable(path: &Path, cause: impl Display) -> Error {
+        Error::Input(format!("cannot read {}: {cause}", path.display()))
+    }
+
     pub fn exit_status(&self) -> u8 {
         match self {
             Error::Pending | Error::Stale(_) => 1,

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub fn as_path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
@@ -60,4 +60,15 @@ pub fn escaped(path: &[u8]) -> String {
 
 pub fn unescaped(text: &str) -> BString {
     Vec::from_iter(percent_encoding::percent_decode_str(text)).into()
+}
+
+/// How many folders a normalised path starts above its own.
+pub fn ups(path: &[u8]) -> usize {
+    components(path).take_while(|name| *name == b"..").count()
+}
+
+/// With its links followed as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    let real = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned())
 }

@@ -54,7 +54,8 @@ struct Table<'a> {
 impl Table<'_> {
     fn open(path: &Path) -> Result<(Table<'_>, Vec<String>)> {
         let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_path(path);
-        let mut table = Table { path, reader: reader.map_err(|it| unreadable(path, &it))?, row: ByteRecord::new() };
+        let mut table =
+            Table { path, reader: reader.map_err(|it| Error::unreadable(path, it))?, row: ByteRecord::new() };
         table.advance()?;
         let header = (0..table.row.len()).map(|column| table.cell(column)).collect();
         Ok((table, header))
@@ -62,7 +63,7 @@ impl Table<'_> {
 
     fn advance(&mut self) -> Result<bool> {
         crate::sandbox::check_interrupt()?;
-        self.reader.read_byte_record(&mut self.row).map_err(|it| unreadable(self.path, &it))
+        self.reader.read_byte_record(&mut self.row).map_err(|it| Error::unreadable(self.path, it))
     }
 
     fn cell(&self, column: usize) -> String {
@@ -76,10 +77,6 @@ impl Table<'_> {
     fn name(&self, rows: Rows) -> String {
         if rows == Rows::InOrder { self.position().record().to_string() } else { self.cell(0) }
     }
-}
-
-fn unreadable(path: &Path, cause: &csv::Error) -> Error {
-    Error::Input(format!("cannot read {}: {cause}", path.display()))
 }
 
 /// The first differences, and how many there are. `file` names the table in them. Neither table is held in memory.
@@ -122,7 +119,7 @@ pub fn compare_tables(file: &str, recorded: &Path, found: &Path, rows: Rows) -> 
             note(Some(&name), None, None, there());
             continue;
         };
-        old.reader.seek(position).map_err(|it| unreadable(recorded, &it))?;
+        old.reader.seek(position).map_err(|it| Error::unreadable(recorded, it))?;
         old.advance()?;
         for &(column, before, now) in pairs.iter().filter(|(_, before, now)| old.row.get(*before) != new.row.get(*now))
         {

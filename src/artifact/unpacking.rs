@@ -46,7 +46,7 @@ struct Unpacking<'a> {
 
 /// `into` is an empty folder, which gets what the top folder holds.
 pub fn unpack(file: &Path, into: &Path, most_bytes: u64) -> Result<Contents> {
-    let unreadable = |cause| Error::Input(format!("cannot read {}: {cause}", file.display()));
+    let unreadable = |cause| Error::unreadable(file, cause);
     let mut it = Unpacking { file, into, most_bytes, bytes: 0, contents: None, found: BTreeMap::new() };
     let (mut source, mut magic) = (File::open(file).map_err(unreadable)?, Vec::new());
     (&mut source).take(2).read_to_end(&mut magic).map_err(unreadable)?;

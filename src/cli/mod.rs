@@ -78,7 +78,6 @@ fn start(context: &Context, command: Command) -> Result<u8> {
 fn dispatch(context: &Context, command: Command) -> Result<u8> {
     match command {
         Command::Init => init::init(context),
-
         Command::Run(run) => run::run(context, &run),
         Command::Status(args) => status::status(context, &args),
         Command::Explain(scope) => {

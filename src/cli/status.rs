@@ -33,11 +33,11 @@ impl Standing {
 
 pub fn status(context: &Context, Status { scope, locked, ignore_tools }: &Status) -> Result<u8> {
     let (study, by_lock_alone) = (context.open(scope, false)?, *locked || *ignore_tools);
-    let is_whole = scope.fewer.diff.is_none() && scope.fewer.sample.is_none() && !scope.first_kill;
+
     let subjects = study.subjects(&scope.subjects.names)?;
     let lock = match by_lock_alone {
         true => Some(study.require_lock()?),
-        false if is_whole && !subjects.iter().all(|it| study.has_made_results(it)) => study.read_lock()?,
+        false if study.is_whole() && !subjects.iter().all(|it| study.has_made_results(it)) => study.read_lock()?,
         false => None,
     };
     let tools = lock.iter().filter(|_| !ignore_tools).flat_map(|lock| match &lock.tools.missing()[..] {

@@ -2,7 +2,7 @@
 
 use super::{Members, Origin, Property, Subject, Suite, SuiteKind};
 use crate::error::Result;
-use crate::paths::{as_path, bytes_of, components, join, normalised, relative, split};
+use crate::paths::{as_path, bytes_of, components, join, normalised, relative, split, ups};
 use crate::store::{Globs, Part, Selection, Snapshot};
 use crate::wording::nearest;
 use bstr::{BString, ByteSlice};
@@ -171,8 +171,9 @@ impl Subject {
         if self.compiler.contains('/') && !self.compiler.starts_with('/') {
             paths.push(normalised(self.compiler.as_bytes()));
         }
-        let ups = |path: &BString| components(path).take_while(|name| *name == b"..").count();
-        let height = self.inputs.included().chain(globs.iter().copied()).chain(&paths).map(ups).max().unwrap_or(0);
+
+        let height =
+            self.inputs.included().chain(globs.iter().copied()).chain(&paths).map(|path| ups(path)).max().unwrap_or(0);
         let top = self.dir.ancestors().take(height + 1).last().unwrap_or(&self.dir).to_owned();
         let dir = relative(&bytes_of(&top), &bytes_of(&self.dir));
         let from_top = |path: &BString, rest: &dyn Fn(&[u8]) -> Vec<Part>| {

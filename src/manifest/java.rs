@@ -21,7 +21,10 @@ impl Java {
     /// Nothing for a subject in C or C++, which `[defaults]` may give keys that it does not need.
     pub(super) fn checked(written: &format::Subject, dir: &Path, origin: &Origin) -> Result<Option<Java>> {
         if !written.sources.iter().flatten().any(|glob| is_java(glob.as_bytes())) {
-            let own = origin.table();
+            // Only the text tells its own keys from those of `[defaults]`, and that must be parsed again.
+            let has_any =
+                written.classpath.is_some() || written.classpath_command.is_some() || written.java_flags.is_some();
+            let own = if has_any { origin.table() } else { toml::Table::new() };
             let stray = ["classpath", "classpath_command", "java_flags"].into_iter().find(|key| own.contains_key(*key));
             let refuse =
                 |key| origin.key(key).error(format!("`{key}` is for Java"), "none of `sources` is a Java file");

@@ -33,12 +33,12 @@ pub use property::{Checker, Property, Sign};
 pub use subset::{Members, SubsetRule};
 pub use suite::*;
 
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Result};
 use crate::model::{Operator, SampleSize, Settings, UsersOperator};
 use crate::wording::did_you_mean;
 use serde::Serialize;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub const FILE_NAME: &str = "mutmake.toml";
@@ -63,6 +63,10 @@ pub struct Experiment {
 }
 
 impl Experiment {
+    pub fn real_folder(&self) -> Result<PathBuf> {
+        Path::new(".").join(&self.folder).canonicalize().doing(|| "find the manifest's folder")
+    }
+
     /// All if there are no names.
     pub fn subjects_named(&self, names: &[String]) -> Result<Vec<&Subject>> {
         let all = &self.subjects;

@@ -37,12 +37,12 @@ pub fn rewritten(built: &Built, snapshot: &Snapshot) -> BTreeSet<BString> {
 }
 
 /// The files other than code that it has looked up, and neither read nor written.
-pub fn asked_about(built: &Built, snapshot: &Snapshot) -> BTreeSet<BString> {
+pub fn asked_about(built: &Built, snapshot: &Snapshot, rewritten: &BTreeSet<BString>) -> BTreeSet<BString> {
     let files = |is_asked: bool| {
         let own = accesses(built).filter(|it| (it.depth == Depth::Presence) == is_asked);
         BTreeSet::from_iter(own.filter_map(|it| real_file(snapshot, &it.path)).filter(|path| !is_code(path)))
     };
-    &(&files(true) - &files(false)) - &rewritten(built, snapshot)
+    &(&files(true) - &files(false)) - rewritten
 }
 
 /// In groups of one age, the newest last. `top` is the user's tree.

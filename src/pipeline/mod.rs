@@ -172,6 +172,10 @@ impl<'a> Study<'a> {
         self.experiment.subjects_named(names)
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.narrowing.is_whole()
+    }
+
     /// Gives the shared cache what it lacks of the subject's latest run.
     fn share(&self, subject: &Subject) {
         let usage = self.store.sharing().and_then(|_| graph::usage_of(&self.store, &run_name(subject, self.reference)));

@@ -80,7 +80,8 @@ impl Study<'_> {
             failure(subject, &built).map_or(Ok(built), Err)
         };
         let first = attempt(vec![ages::code_in(snapshot)])?;
-        let (rewritten, mut asked) = (ages::rewritten(&first, snapshot), ages::asked_about(&first, snapshot));
+        let rewritten = ages::rewritten(&first, snapshot);
+        let mut asked = ages::asked_about(&first, snapshot, &rewritten);
         if rewritten.is_empty() || asked.is_empty() {
             return Ok(Outcome { built: first, asked: Vec::new(), warning: None });
         }

@@ -6,7 +6,7 @@ use crate::artifact::{Container, Content, Contents, Lock, Packing, Readme, STUDY
 use crate::error::{Doing, Error, Result};
 use crate::graph::usage_of;
 use crate::manifest::Subject;
-use crate::paths::{as_path, bytes_of, components, join, normalised, relative, split};
+use crate::paths::{as_path, bytes_of, components, join, normalised, relative, split, ups};
 use crate::report::Timings;
 use crate::store::{Entry, Snapshot, Use};
 use crate::wording::{listed, some_of};
@@ -27,7 +27,7 @@ impl Study<'_> {
     pub fn pack(&self, to: &Path, with_cache: bool) -> Result<Artifact> {
         let (experiment, lock) = (&self.experiment, self.require_lock()?);
         self.hold_to(&lock, &[], Compared::InputsAndResults, Vec::new())?;
-        let folder = Path::new(".").join(&experiment.folder).canonicalize().doing(|| "find the manifest's folder")?;
+        let folder = experiment.real_folder()?;
         let manifest = bytes_of(experiment.file.file_name().unwrap_or_default());
         let mut files: Files = Vec::new();
         experiment.subjects.iter().try_for_each(|subject| self.inputs_of(subject, &lock, &mut files))?;
@@ -45,14 +45,14 @@ impl Study<'_> {
         if with_cache {
             experiment.subjects.iter().try_for_each(|subject| self.cache_of(subject, &mut files))?;
         }
-        let ups = |path: &BString| components(&normalised(path)).take_while(|name| *name == b"..").count();
-        let root = folder.ancestors().take(files.iter().map(|(path, _)| ups(path)).max().unwrap_or(0) + 1).last();
-        self.refuse_absolute_paths(root.unwrap_or(&folder))?;
+        let height = files.iter().map(|(path, _)| ups(&normalised(path))).max().unwrap_or(0);
+        let root = folder.ancestors().take(height + 1).last().unwrap_or(&folder);
+        self.refuse_absolute_paths(root)?;
         if let Some(path) = experiment.subjects.iter().find_map(|it| lock.tools.file_within(&it.dir)) {
             let help = "an artifact must work in any folder, so let it use a relative one";
             return Err(Error::Input(format!("a build or a test reads {path} by an absolute path\nhelp: {help}")));
         }
-        let within = join(STUDY_FOLDER.as_bytes(), &relative(&bytes_of(root.unwrap_or(&folder)), &bytes_of(&folder)));
+        let within = join(STUDY_FOLDER.as_bytes(), &relative(&bytes_of(root), &bytes_of(&folder)));
         let (place, mut packing) = (|path: &[u8]| normalised(&join(&within, path)), Packing::default());
         files.into_iter().for_each(|(path, content)| packing.add(place(&path), content));
 

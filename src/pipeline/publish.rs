@@ -3,7 +3,7 @@
 use super::{Study, run_name};
 use crate::analysis::Analysis;
 use crate::digest::Digest;
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, Result};
 use crate::graph::Recipe;
 use crate::manifest::Subject;
 use crate::model::Dataset;
@@ -12,7 +12,6 @@ use crate::profile::timed;
 use crate::report::{Finding, Report, StudySummary};
 use crate::sandbox::check_interrupt;
 use serde::{Deserialize, Serialize};
-use std::path::Path;
 
 /// Under this name the cache keeps what belongs to no one subject.
 pub const STUDY: &str = "study";
@@ -61,8 +60,7 @@ impl Study<'_> {
 
     /// The survivors of a subject that is up to date. Outside a repository, paths start at the manifest's folder.
     pub fn findings(&self, subject: &Subject) -> Result<Vec<Finding>> {
-        let folder =
-            Path::new(".").join(&self.experiment.folder).canonicalize().doing(|| "find the manifest's folder")?;
+        let folder = self.experiment.real_folder()?;
         let repository =
             [&folder, &subject.dir].into_iter().flat_map(|it| it.ancestors()).find(|it| it.join(".git").exists());
         let dir = relative(&bytes_of(repository.unwrap_or(&folder)), &bytes_of(&subject.dir));

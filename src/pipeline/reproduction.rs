@@ -152,9 +152,9 @@ fn open(file: &Path, top: &Path, most_bytes: u64) -> Result<(Experiment, Lock, R
         return Err(altered("its manifest is not the one in its lock".to_owned()));
     }
     for subject in &experiment.subjects {
-        let is_as_locked =
-            |definition| subject.dir.starts_with(top) && definition == experiment.definition_of(subject).to_string();
-        let locked = lock.subject(&subject.name).filter(|it| is_as_locked(it.definition.clone()));
+        let definition = experiment.definition_of(subject).to_string();
+        let locked =
+            lock.subject(&subject.name).filter(|it| subject.dir.starts_with(top) && it.definition == definition);
         let locked =
             locked.ok_or_else(|| altered(format!("the subject `{}` is not the one in its lock", subject.name)))?;
         let dir = join(split(&manifest).0, subject.written_dir.as_bytes());

@@ -39,7 +39,6 @@ fn subject(data: &Dataset, it: &Analysis) -> Value {
         "extent": data.extent,
         "score_without_duplicates": it.score_without_duplicates,
         "undecided_cells": it.undecided_cells,
-
         "dominators": it.dominators,
         "dominator_score": it.dominator_score,
         "operators": it.operators,

@@ -32,7 +32,7 @@ pub struct ImportOptions {
 pub fn import(path: &Path, options: &ImportOptions) -> Result<Vec<Dataset>> {
     let has = |name: &str| path.join(name).is_file();
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let mut datasets = match fs::metadata(path).map_err(|cause| unreadable(path, cause))?.is_dir() {
+    let mut datasets = match fs::metadata(path).map_err(|cause| Error::unreadable(path, cause))?.is_dir() {
         false if extension == "json" => vec![stryker::read(path)?],
         false if extension == "xml" => vec![pit::read(path)?],
         false if path.ends_with("killMap.csv") => vec![major::read(path.parent().unwrap_or(path))?],
@@ -73,12 +73,8 @@ fn name_of(path: &Path) -> String {
     if path.is_dir() { path.file_name() } else { path.file_stem() }.unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::Input(format!("cannot read {}: {cause}", path.display()))
-}
-
 fn read_text(path: &Path) -> Result<String> {
-    Ok(text::decode(&text::plain_bytes(&fs::read(path).map_err(|cause| unreadable(path, cause))?)))
+    Ok(text::decode(&text::plain_bytes(&fs::read(path).map_err(|cause| Error::unreadable(path, cause))?)))
 }
 
 /// Tests by their ids, for formats that list a mutant's tests.

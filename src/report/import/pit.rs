@@ -1,15 +1,15 @@
 //! PIT's `mutations.xml`, which is complete only with `fullMutationMatrix`.
 
-use super::{Tests, read_text, settled, unreadable};
-use crate::error::Result;
+use super::{Tests, read_text, settled};
+use crate::error::{Error, Result};
 use crate::model::{Dataset, MutantRecord, Status};
 use std::path::Path;
 
 pub fn read(path: &Path) -> Result<Dataset> {
     let text = read_text(path)?;
-    let document = roxmltree::Document::parse(&text).map_err(|cause| unreadable(path, cause))?;
+    let document = roxmltree::Document::parse(&text).map_err(|cause| Error::unreadable(path, cause))?;
     if !document.root_element().has_tag_name("mutations") {
-        return Err(unreadable(path, "it has no <mutations>, so it is not PIT's"));
+        return Err(Error::unreadable(path, "it has no <mutations>, so it is not PIT's"));
     }
     let (mut dataset, mut tests) = (Dataset::default(), Tests::default());
     for (mutation, number) in document.root_element().children().filter(|it| it.has_tag_name("mutation")).zip(1..) {
@@ -23,10 +23,7 @@ pub fn read(path: &Path) -> Result<Dataset> {
             "NON_VIABLE" | "RUN_ERROR" | "STARTED" | "NOT_STARTED" => Status::Invalid,
             other => {
                 let line = document.text_pos_at(mutation.range().start).row;
-                return Err(crate::error::Error::Input(format!(
-                    "{}:{line}: `{other}` is no status of PIT's",
-                    path.display()
-                )));
+                return Err(Error::Input(format!("{}:{line}: `{other}` is no status of PIT's", path.display())));
             }
         };
         let record = MutantRecord {

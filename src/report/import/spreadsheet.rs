@@ -1,6 +1,5 @@
 //! CSV as spreadsheets save it, read a row at a time.
 
-use super::unreadable;
 use crate::error::{Error, Result};
 use crate::text;
 use bstr::ByteSlice;
@@ -20,8 +19,9 @@ pub struct Spreadsheet<'a> {
 
 impl<'a> Spreadsheet<'a> {
     pub fn open(path: &'a Path) -> Result<Spreadsheet<'a>> {
-        let mut file = BufReader::with_capacity(1 << 20, File::open(path).map_err(|cause| unreadable(path, cause))?);
-        let start = file.fill_buf().map_err(|cause| unreadable(path, cause))?;
+        let mut file =
+            BufReader::with_capacity(1 << 20, File::open(path).map_err(|cause| Error::unreadable(path, cause))?);
+        let start = file.fill_buf().map_err(|cause| Error::unreadable(path, cause))?;
         let is_wide = start.starts_with(&[0xff, 0xfe]) || start.starts_with(&[0xfe, 0xff]);
         let has_line_feed = start.contains(&b'\n');
         // Numbers may have decimal commas, but a row has more delimiters than those.
@@ -67,7 +67,7 @@ impl<'a> Spreadsheet<'a> {
     }
 
     fn advance(&mut self) -> Result<bool> {
-        while self.reader.read_byte_record(&mut self.row).map_err(|cause| unreadable(self.path, cause))? {
+        while self.reader.read_byte_record(&mut self.row).map_err(|cause| Error::unreadable(self.path, cause))? {
             if self.width() > 0 {
                 return Ok(true);
             }

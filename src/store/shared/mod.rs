@@ -21,7 +21,7 @@ use remote::{Answer, Remote};
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 const FORMAT: u32 = 1;
@@ -45,7 +45,7 @@ pub(super) struct Shared {
     outbox: Mutex<Outbox>,
     can_read: AtomicBool,
     can_write: AtomicBool,
-    packs_sent: AtomicU64,
+    has_sent: AtomicBool,
     trouble: OnceLock<String>,
 }
 
@@ -65,7 +65,7 @@ impl Shared {
             copies: root.join("tmp/packs"),
             connection: OnceLock::new(),
             outbox: Mutex::new(Outbox::new()),
-            packs_sent: 0.into(),
+            has_sent: false.into(),
             trouble: OnceLock::new(),
         }
     }
@@ -165,7 +165,7 @@ impl Shared {
         let mark = || remote.put(FORMAT_FILE, format!("A shared cache of mutmake.\nformat = {FORMAT}\n").into_bytes());
         let marked = if is_marked.swap(true, Relaxed) { Ok(()) } else { mark() };
         match marked.and_then(|()| remote.put(&object(name), bytes)) {
-            Ok(()) => _ = self.packs_sent.fetch_add(1, Relaxed),
+            Ok(()) => self.has_sent.store(true, Relaxed),
             Err(cause) => {
                 self.can_write.store(false, Relaxed);
                 self.note(format!("cannot be written, so it is only read: {cause}"));
@@ -231,7 +231,7 @@ impl Store {
     }
 
     pub fn has_sent_packs(&self) -> bool {
-        self.shared.as_ref().is_some_and(|shared| shared.packs_sent.load(Relaxed) > 0)
+        self.shared.as_ref().is_some_and(|shared| shared.has_sent.load(Relaxed))
     }
 
     /// The first thing that went wrong with the shared cache.

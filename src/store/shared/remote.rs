@@ -1,7 +1,7 @@
 //! The objects of a folder or a bucket. Only this file knows `object_store`, and that it is asynchronous.
 
 use super::Location;
-use crate::paths::as_path;
+use crate::paths::{as_path, resolved};
 use crate::sandbox::check_interrupt;
 use crate::store::SHARED_FOLDER;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key};
@@ -39,6 +39,7 @@ impl Remote {
     pub fn open(location: &Location) -> Answer<Remote> {
         let (objects, root): (Box<dyn ObjectStore>, _) = match location {
             Location::Folder(path) => {
+                // The library refuses `..`.
                 let root = Path::from_absolute_path(resolved(as_path(path)));
                 (Box::new(LocalFileSystem::new()), root.map_err(|it| cause_of(&it))?)
             }
@@ -100,12 +101,6 @@ impl Remote {
             }
         }
     }
-}
-
-/// Without `..`, which the library refuses, although the end of the path may not exist yet.
-fn resolved(path: &std::path::Path) -> std::path::PathBuf {
-    let real = |start: &std::path::Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
-    path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned())
 }
 
 fn bucket(endpoint: Option<&str>, name: &str) -> Answer<Box<dyn ObjectStore>> {
